@@ -1,0 +1,1 @@
+"""One module per group of commands; each adds its commands to `main` when it is imported."""

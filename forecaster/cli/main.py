@@ -1,0 +1,36 @@
+"""The `forecaster` command."""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from forecaster.cli import commands
+from forecaster.cli.options import warehouse_option
+from forecaster.errors import ForecasterError
+
+
+class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for module in pkgutil.iter_modules(commands.__path__):
+            import_module(f"{commands.__name__}.{module.name}")
+        return super().main(*args, **kwargs)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ForecasterError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="hypercube-forecaster")
+@warehouse_option
+def main() -> None:
+    """Forecast heat, steam, gas and power demand from the most similar hours of history.
+
+    New here? Run `forecaster demo`. With your own data: init, load, define, forecast.
+    """

@@ -1,0 +1,84 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+import forecaster
+
+Command = Callable[..., Any]
+
+
+def _remember_folder(context: click.Context, _: click.Parameter, folder: Path | None) -> None:
+    if folder:
+        context.meta["warehouse"] = folder
+
+
+warehouse_option = click.option(
+    "--warehouse",
+    "-w",
+    type=click.Path(file_okay=False, path_type=Path),
+    callback=_remember_folder,
+    expose_value=False,
+    help="The warehouse's folder.  [default: the current one]",
+)
+
+
+def warehouse_folder() -> Path:
+    """The folder named by --warehouse, before or after the verb."""
+    return Path(click.get_current_context().meta.get("warehouse", "."))
+
+
+def with_warehouse(command: Command) -> Command:
+    """Add --warehouse, and pass the open `Warehouse` as the first argument. Put it last, next to `def`."""
+
+    @warehouse_option
+    @wraps(command)
+    def opened(*args: Any, **options: Any) -> Any:
+        with forecaster.open(warehouse_folder()) as warehouse:
+            return command(warehouse, *args, **options)
+
+    return opened
+
+
+def with_output(command: Command) -> Command:
+    """Add --format and --output, as `output_format` and `output`, which `cli.output.show` takes."""
+    formats = click.Choice(["table", "csv", "json", "parquet"])
+    format_help = "[default: a table on a terminal, CSV in a pipe, or by the ending of --output]"
+    path = click.Path(dir_okay=False, path_type=Path)
+    command = click.option("--output", "-o", type=path, help="Write to this file.")(command)
+    return click.option("--format", "output_format", type=formats, help=format_help)(command)
+
+
+def _levels(_context: click.Context, _parameter: click.Parameter, text: str | None) -> list[float] | None:
+    try:
+        return [float(level) for level in text.split(",")] if text else None
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers, such as 0.1,0.5,0.9") from None
+
+
+quantiles_option = click.option(
+    "--quantiles", callback=_levels, metavar="LEVELS", help="[default: 0.025,0.1,0.5,0.9,0.975]"
+)
+
+
+def _pairs(_context: click.Context, _parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"{text!r} is not of the form NAME=VALUE")
+    return {name: value for name, _, value in (text.rpartition("=") for text in texts)}
+
+
+def pairs_option(*flags: str, metavar: str = "NAME=VALUE", help: str) -> Callable[[Command], Command]:
+    """A repeatable NAME=VALUE option, passed as a dict."""
+    return click.option(*flags, multiple=True, callback=_pairs, metavar=metavar, help=help)
+
+
+def with_fleet(command: Command) -> Command:
+    """Add --workers and --cluster."""
+    workers_help = "Processes for a model with many series.  [default: one per core]"
+    command = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to use instead.")(command)
+    return click.option("--workers", type=click.IntRange(min=1), help=workers_help)(command)

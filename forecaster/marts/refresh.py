@@ -1,0 +1,155 @@
+"""Keeping each model's mart equal to what its valid readings give, at the cost of the change alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecaster.arrays import Columns, length, take
+from forecaster.marts import resampling, rows, tables
+from forecaster.marts.layout import Layout, Member
+from forecaster.marts.registry import register
+from forecaster.marts.tables import Rewrite, Span
+from forecaster.storage import readings
+from forecaster.storage.series import all_series
+from forecaster.storage.store import Store
+from forecaster.storage.tables import Connection
+from forecaster.storage.versions import changes_after, newest_version
+
+# Bounds the memory of a fleet's refresh.
+ROWS_PER_BATCH = 1_000_000
+
+
+@dataclass(frozen=True)
+class Mart:
+    """A mart that is up to date as of `version`. `steps` has the serial steps of each member's rows."""
+
+    layout: Layout
+    version: int
+    steps: Mapping[str, range]
+
+
+def refresh(store: Store, model: str) -> Mart:
+    """Bring a model's mart up to date. Inside `store.writing()`, it stays so until that block ends."""
+    definitions = store.definitions
+    defined = definitions.model(model)
+    with store.writing() as db:
+        layout = Layout.resolve(definitions, defined, all_series(db))
+        spans = tables.spans(db, layout)
+        if not spans:
+            register(db, definitions)
+            tables.create(db, layout)
+        version = newest_version(db)
+        steps = {name: span.steps for name, span in spans.items()}
+        for batch in _batches(layout, _stale(db, layout, spans, version)):
+            rewrites = _rewrites(db, layout, batch, steps)
+            tables.write(db, layout, rewrites, version)
+            steps |= {rewrite.member.name: rewrite.steps for rewrite in rewrites}
+    return Mart(layout, version, steps)
+
+
+@contextmanager
+def fresh(store: Store, model: str) -> Iterator[tuple[Connection, Mart]]:
+    """A snapshot in which a model's mart is up to date. It waits for writers only if it has to refresh."""
+    definitions = store.definitions
+    with store.reading() as db:
+        layout = Layout.resolve(definitions, definitions.model(model), all_series(db))
+        spans, version = tables.spans(db, layout), newest_version(db)
+        if not _stale(db, layout, spans, version):
+            yield db, Mart(layout, version, {name: span.steps for name, span in spans.items()})
+            return
+    with ExitStack() as snapshot:
+        with store.without_other_writers():
+            mart = refresh(store, model)
+            db = snapshot.enter_context(store.reading())
+            newest_version(db)  # a snapshot is taken at its first statement
+        yield db, mart
+
+
+def _stale(
+    db: Connection, layout: Layout, spans: Mapping[str, Span], version: int
+) -> list[tuple[Member, int | None]]:
+    """The members to work on, each with the first step that may differ, or None to build it whole."""
+    ids = {one.id for member in layout.members for one in member.series}
+    seen = min((span.version for span in spans.values()), default=version)
+    changed = changes_after(db, seen, ids) if seen < version else {}
+    stale: list[tuple[Member, int | None]] = []
+    for member in layout.members:
+        span = spans.get(member.name)
+        if span is None or span.kinds != tables.kinds_of(member):
+            stale.append((member, None))
+            continue
+        instants = [changed[one.id] for one in member.targets if one.id in changed]
+        instants += [
+            changed[one.id] - min(resampling.INTERPOLATION_REACH, resampling.LONGEST_GAP + one.longest)
+            for one in member.drivers.values()
+            if one.id in changed
+        ]
+        if instants:
+            # At least the last row, so that the readings fetched show where the mart ends.
+            first = min(layout.grid.step_at(min(instants)), span.steps.stop - 1)
+            stale.append((member, first if span.steps and first > span.steps.start else None))
+    return stale
+
+
+def _batches(
+    layout: Layout, stale: list[tuple[Member, int | None]]
+) -> Iterator[list[tuple[Member, int | None]]]:
+    """Members whose changes start at about the same time, since a batch fetches from its earliest."""
+    batch: list[tuple[Member, int | None]] = []
+    widest = 0
+    for member, first in sorted(stale, key=lambda one: -np.inf if one[1] is None else one[1]):
+        target = member.targets[0]
+        start = (target.start or 0) if first is None else first * layout.grid.seconds
+        size = ((target.end or 0) - start) // max(min(layout.grid.seconds, target.longest), 1)
+        if batch and (max(widest, size) * (len(batch) + 1) > ROWS_PER_BATCH):
+            yield batch
+            batch, widest = [], 0
+        batch.append((member, first))
+        widest = max(widest, size)
+    if batch:
+        yield batch
+
+
+def _rewrites(
+    db: Connection, layout: Layout, batch: Sequence[tuple[Member, int | None]], steps: Mapping[str, range]
+) -> list[Rewrite]:
+    whole = [member for member, first in batch if first is None]
+    partial = [(member, first) for member, first in batch if first is not None]
+    rewrites = []
+    if partial:
+        earliest = min(first for _, first in partial)
+        series = {one.id: one for member, _ in partial for one in member.series}
+        recent = readings.valid(
+            db, series, layout.grid.start(earliest) - max(map(rows.reach, series.values()))
+        )
+        stored = tables.read(db, layout, [member.name for member, _ in partial], earliest - 1)
+        for member, first in partial:
+            end = rows.history_steps(layout, member, recent).stop
+            if end <= first:  # the newest readings were withheld, and the mart now ends somewhere earlier
+                whole.append(member)
+                continue
+            old = take(stored[member.name], stored[member.name]["serial_step"] >= first - 1)
+            new = rows.build_rows(layout, member, recent, first, end, take(old, slice(1)))
+            same = _rows_unchanged(take(old, slice(1, None)), new)
+            span = range(steps[member.name].start, end)
+            outdated = take(old, slice(1 + same, 2 + same))
+            rewrites.append(Rewrite(member, span, take(new, slice(same, None)), outdated))
+    if whole:
+        everything = readings.valid(db, {one.id for member in whole for one in member.series})
+        for member in whole:
+            new = rows.history_rows(layout, member, everything)
+            span = range(new["serial_step"][0], new["serial_step"][-1] + 1) if length(new) else range(0)
+            had = steps.get(member.name)
+            outdated = rows.condition_rows(layout, had.start, had.start + 1, {}) if had else {}
+            rewrites.append(Rewrite(member, span, new, outdated))
+    return rewrites
+
+
+def _rows_unchanged(old: Columns, new: Columns) -> int:
+    """How many leading rows are the same, and so keep their place and their cached values."""
+    count = min(length(old), length(new))
+    before, after = (np.array([table[name][:count] for name in new], float) for table in (old, new))
+    differs = ((before != after) & ~(np.isnan(before) & np.isnan(after))).any(axis=0)
+    return int(differs.argmax()) if differs.any() else count

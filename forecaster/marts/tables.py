@@ -1,0 +1,108 @@
+"""The stored form of a mart: its table, and the record of how far each member's rows are up to date."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecaster.arrays import Columns, groups, length, stack, take
+from forecaster.marts import axes
+from forecaster.marts.layout import Layout, Member, cache_table, mart_table
+from forecaster.storage.tables import Connection, among_texts, fetch, insert, quoted, registered
+
+
+@dataclass(frozen=True)
+class Span:
+    steps: range
+    version: int
+    kinds: str
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """A member's `rows` to add, after dropping the stored row `outdated`, if any, and all later ones."""
+
+    member: Member
+    steps: range
+    rows: Columns
+    outdated: Columns
+
+
+def kinds_of(member: Member) -> str:
+    """A kind can become known after the mart was built, and changes how readings are resampled."""
+    return ",".join(one.kind or "" for one in member.series)
+
+
+def spans(db: Connection, layout: Layout) -> dict[str, Span]:
+    """Empty unless the mart was built for this very layout."""
+    query = "SELECT series, first_step, end_step, version, kinds FROM store.mart_spans WHERE key = ?"
+    return {row[0]: Span(range(*row[1:3]), *row[3:]) for row in db.execute(query, [layout.key]).fetchall()}
+
+
+def create(db: Connection, layout: Layout) -> None:
+    drop(db, layout.model.name)
+    types = {"series": "VARCHAR", **axes.CALENDAR_COLUMNS}
+    types |= dict.fromkeys(axes.value_columns(layout.model.drivers), "DOUBLE")
+    db.execute(
+        f"CREATE TABLE {layout.table} ({', '.join(f'{quoted(name)} {types[name]}' for name in types)})"
+    )
+
+
+def drop(db: Connection, model: str) -> None:
+    for table in (mart_table(model), cache_table(mart_table(model))):
+        db.execute(f"DROP TABLE IF EXISTS {table}")
+    db.execute("DELETE FROM store.mart_spans WHERE lower(model) = lower(?)", [model])
+
+
+def read(
+    db: Connection, layout: Layout, members: Collection[str], first: int | None = None, end: int | None = None
+) -> dict[str, Columns]:
+    """The members' stored rows in the steps [first, end), in order. Members with none are left out."""
+    filters = [among_texts("series", members)]
+    filters += [
+        f"serial_step {sign} {int(step)}" for sign, step in ((">=", first), ("<", end)) if step is not None
+    ]
+    names = list(members)
+    # A number for each row's series is far cheaper to fetch than its name.
+    number = "0" if len(names) == 1 else "list_position($1, series) - 1"
+    query = f"SELECT * REPLACE ({number} AS series) FROM {layout.table} WHERE {' AND '.join(filters)}"
+    found = fetch(db, query, None if len(names) == 1 else [names])
+    found = take(found, np.lexsort((found["serial_step"], found["series"])))
+    return {names[number]: take(found, span) for number, span in groups(found.pop("series"))}
+
+
+def write(db: Connection, layout: Layout, rewrites: Sequence[Rewrite], version: int) -> None:
+    if outdated := [one for one in rewrites if length(one.outdated)]:
+        _delete_from(db, layout.table, "serial_step", outdated)
+        cached = "FROM duckdb_tables() WHERE schema_name = 'cache' AND table_name = ?"
+        if db.execute(cached, [layout.model.name]).fetchall():
+            _delete_from(db, cache_table(layout.table), "serial_day", outdated)
+    names = np.array([one.member.name for one in rewrites], object)
+    series = np.repeat(names, [length(one.rows) for one in rewrites])
+    insert(db, layout.table, stack([one.rows for one in rewrites]) | {"series": series})
+    _record(db, layout, rewrites, version)
+
+
+def _delete_from(db: Connection, table: str, axis: str, outdated: Sequence[Rewrite]) -> None:
+    firsts = np.array([one.outdated[axis][0] for one in outdated])
+    names = np.array([one.member.name for one in outdated], object)
+    with registered(db, {"series": names, "first": firsts}) as cuts:
+        db.execute(
+            f"""DELETE FROM {table} AS kept USING {cuts} AS cut
+            WHERE kept.series = cut.series AND kept.{axis} >= cut.first AND kept.{axis} >= {firsts.min()}"""
+        )
+
+
+def _record(db: Connection, layout: Layout, rewrites: Sequence[Rewrite], version: int) -> None:
+    names = [one.member.name for one in rewrites]
+    db.execute(f"DELETE FROM store.mart_spans WHERE key = ? AND {among_texts('series', names)}", [layout.key])
+    spans = {
+        "series": np.array(names, object),
+        "kinds": np.array([kinds_of(one.member) for one in rewrites], object),
+        "first_step": np.array([one.steps.start for one in rewrites]),
+        "end_step": np.array([one.steps.stop for one in rewrites]),
+    }
+    constants = {"model": layout.model.name, "key": layout.key, "version": version}
+    insert(db, "store.mart_spans", spans, constants=constants)
+    if len(layout.members) > len(rewrites):
+        db.execute("UPDATE store.mart_spans SET version = ? WHERE key = ?", [version, layout.key])

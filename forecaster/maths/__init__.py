@@ -1,0 +1,1 @@
+"""Pure array mathematics, which knows no database, clock or pandas."""

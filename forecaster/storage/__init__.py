@@ -1,0 +1,1 @@
+"""The warehouse on disk: its definitions, its DuckDB file, and the lease on that file."""

@@ -1,0 +1,79 @@
+"""Moving columns of arrays into and out of DuckDB."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from forecaster.arrays import Columns, length
+
+Connection = DuckDBPyConnection
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+_numbers = count()
+
+
+def quoted(name: str) -> str:
+    """Any text as an SQL identifier."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def fetch(db: Connection, query: str, parameters: Parameters = None) -> Columns:
+    """A result as plain arrays: timestamps become instants, and NULL numbers NaN."""
+    columns: Columns = {}
+    for name, fetched in db.execute(query, parameters).fetchnumpy().items():
+        values = np.asanyarray(fetched)
+        if values.dtype.kind == "M":
+            values = values.astype("datetime64[s]").astype(np.int64)
+        if isinstance(values, np.ma.MaskedArray):
+            text = values.dtype == object
+            values = np.where(values.mask, None if text else np.nan, values.data)  # type: ignore[arg-type]
+        columns[name] = values
+    return columns
+
+
+@contextmanager
+def registered(db: Connection, table: Columns | pd.DataFrame) -> Iterator[str]:
+    """The name under which SQL sees `table` for a while. NaN reads as NULL."""
+    name = f"_arrays_{next(_numbers)}"
+    if isinstance(table, dict):
+        table = {column: np.ascontiguousarray(values) for column, values in table.items()}
+    db.register(name, table)
+    # Not undone after an error: the transaction is then aborted, and its cursor takes the name with it.
+    yield name
+    db.unregister(name)
+
+
+def insert(
+    db: Connection,
+    table: str,
+    columns: Columns,
+    instants: Collection[str] = ("time",),
+    constants: Mapping[str, Any] | None = None,
+) -> None:
+    """Append rows by column name. `instants` names the columns that go into a TIMESTAMPTZ."""
+    if not length(columns):
+        return
+    constants = constants or {}
+    sources = {name: quoted(name) for name in columns} | dict.fromkeys(constants, "?")
+    values = ", ".join(f"to_timestamp({sql})" if name in instants else sql for name, sql in sources.items())
+    with registered(db, columns) as arrays:
+        db.execute(
+            f"INSERT INTO {table} ({', '.join(map(quoted, sources))}) SELECT {values} FROM {arrays}",
+            list(constants.values()),
+        )
+
+
+def among(column: str, numbers: Collection[int]) -> str:
+    """A filter on whole numbers, as literals, so that DuckDB skips the row groups outside them."""
+    return f"{column} IN ({', '.join(str(int(number)) for number in numbers) or 'NULL'})"
+
+
+def among_texts(column: str, texts: Collection[str]) -> str:
+    """The same filter on text."""
+    literals = ", ".join("'" + text.replace("'", "''") + "'" for text in texts)
+    return f"{column} IN ({literals or 'NULL'})"

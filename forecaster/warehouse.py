@@ -1,0 +1,60 @@
+"""The Python interface. Each method is a stage's function, where its options are documented."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import wraps
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from forecaster import marts
+from forecaster.storage.creation import start_folder
+from forecaster.storage.store import PATIENCE, Store
+
+Options = ParamSpec("Options")
+Result = TypeVar("Result")
+
+
+def _verb(
+    function: Callable[Concatenate[Store, Options], Result],
+) -> Callable[Concatenate["Warehouse", Options], Result]:
+    @wraps(function)
+    def method(warehouse: "Warehouse", /, *args: Options.args, **kwargs: Options.kwargs) -> Result:
+        return function(warehouse.store, *args, **kwargs)
+
+    return method
+
+
+class Warehouse:
+    """A folder with `forecaster.toml` and one DuckDB file. Threads and processes may share it."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    define = _verb(marts.define)
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Warehouse({str(self.store.folder)!r})"
+
+
+def create(
+    folder: str | Path, *, timezone: str, holidays: str | None = None, days_off: Sequence[str | date] = ()
+) -> Warehouse:
+    """Start a warehouse. `holidays` is a country or region ('DE-SH'); `days_off` are the site's own."""
+    start_folder(Path(folder), timezone, holidays, days_off)
+    return open(folder)
+
+
+def open(folder: str | Path = ".", *, wait: float = PATIENCE) -> Warehouse:
+    """Open a warehouse. `wait` is how many seconds any call waits for other processes."""
+    store = Store(Path(folder), wait)
+    with store.reading():  # so that a file that cannot be used is refused here
+        return Warehouse(store)
