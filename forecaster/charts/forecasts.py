@@ -1,0 +1,78 @@
+"""The chart of a forecast: actual values running into it, its intervals, and the drivers below."""
+
+from forecaster.charts import style
+from forecaster.charts.context import Context, Driver
+from forecaster.charts.style import Spec, amount
+
+MOST_DRIVERS = 3
+DEMAND_HEIGHT, DRIVER_HEIGHT, GAP, MARGINS = 290, 90, 22, 100
+
+
+def forecast_spec(context: Context) -> Spec:
+    drivers = context.drivers[:MOST_DRIVERS]
+    heights = [DEMAND_HEIGHT, *[DRIVER_HEIGHT] * len(drivers)]
+    top, *below = style.panels(heights, GAP)
+    traces = _demand(context)
+    axes = {"yaxis": style.axis(style.with_unit(context.series, context.unit), domain=top)}
+    for number, (driver, domain) in enumerate(zip(drivers, below, strict=True), 2):
+        traces += [trace | {"yaxis": f"y{number}", "showlegend": False} for trace in _driver(driver)]
+        title = f"{style.plain(driver.name)}<br>({style.plain(driver.unit or 'no unit')})"
+        axes[f"yaxis{number}"] = style.axis(title, domain=domain, nticks=4)
+    origin, *_, end = style.clock(context.forecast["time"].iloc[[0, -1]])
+    return style.chart(
+        traces,
+        sum(heights) + GAP * len(drivers) + MARGINS,
+        xaxis=style.time_axis(context.zone, anchor=f"y{len(heights)}" if drivers else "y"),
+        shapes=[style.span(origin, end, "rgba(31,98,214,0.035)"), _origin_line(origin)],
+        hoverdistance=120,
+        **axes,
+    )
+
+
+def _demand(context: Context) -> list[Spec]:
+    forecast, traces = context.forecast, []
+    places = style.clock(forecast["time"])
+    label = f"%{{text}}<br>Forecast <b>{amount('y', context.unit)}</b>"
+    columns = ["support"]
+    for (name, low, high), colour in zip(context.bands(), (style.OUTER_BAND, style.INNER_BAND), strict=False):
+        traces += style.band(name, places, forecast[low], forecast[high], colour)
+        bounds = (
+            amount(f"customdata[{len(columns) + 1}]", None),
+            amount(f"customdata[{len(columns) + 2}]", None),
+        )
+        label += f"<br>{name}: {bounds[0]} to {bounds[1]}"
+        columns += [low, high]
+    # The console reads the time of a clicked value from the front of its custom data.
+    details = [
+        [time.isoformat(), *style.values(row)]
+        for time, row in zip(forecast["time"], forecast[columns].to_numpy(), strict=True)
+    ]
+    mean = style.timed_line(
+        "Forecast", forecast["time"], forecast["mean"], context.unit, style.BLUE, width=2.4
+    )
+    mean |= {
+        "customdata": details,
+        "hovertemplate": label + "<br>Support %{customdata[1]:.0f}<extra></extra>",
+    }
+    actual = style.timed_line(
+        "Actual", context.actual.index, context.actual, context.unit, style.INK, width=1.5
+    )  # type: ignore[arg-type]
+    marked = {"mode": "lines+markers", "marker": {"size": 5}} if context.daily or len(forecast) < 3 else {}
+    return [*traces, actual | marked | {"legendrank": 1}, mean | marked | {"legendrank": 2}]
+
+
+def _driver(driver: Driver) -> list[Spec]:
+    kinds = (("Observed", driver.observed, "solid"), ("Assumed", driver.assumed, "dot"))
+    return [
+        style.timed_line(name, values.index, values, driver.unit, style.TEAL, width=1.6, dash=dash)  # type: ignore[arg-type]
+        for name, values, dash in kinds
+    ]
+
+
+def _origin_line(origin: str) -> Spec:
+    label = {"text": " origin", "textposition": "end", "textangle": 0, "xanchor": "left", "yanchor": "top"}
+    return {
+        **{"type": "line", "yref": "paper", "x0": origin, "x1": origin, "y0": 0, "y1": 1},
+        "line": {"color": style.FAINT, "width": 1, "dash": "dash"},
+        "label": label | {"font": {"size": 11, "color": style.MUTED}},
+    }
