@@ -24,6 +24,15 @@ def stack(parts: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
+def in_order(columns: Columns, group: str, position: str) -> Columns:
+    """Sorted by two whole numbers.
+
+    Stored rows lie in long sorted runs, which this joins faster than ORDER BY.
+    """
+    key = (columns[group].astype(np.int64) << 40) + columns[position]
+    return columns if (key[1:] >= key[:-1]).all() else take(columns, np.argsort(key, kind="stable"))
+
+
 def groups(keys: NDArray[Any]) -> Iterator[tuple[Any, slice]]:
     """Each run of equal keys, with the rows that it spans."""
     starts = [0, *(np.flatnonzero(keys[1:] != keys[:-1]) + 1).tolist()] if len(keys) else []

@@ -1,6 +1,7 @@
 """The data folders that ship with the package: `sql/`, `warehouse/` and `jobs/`."""
 
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 
@@ -14,3 +15,8 @@ def data_path(relative: str) -> Path:
 def sql_text(name: str) -> str:
     """The statement in `sql/<name>.sql`."""
     return data_path(f"sql/{name}.sql").read_text(encoding="utf-8")
+
+
+@cache
+def release() -> str:
+    return version("hypercube-forecaster")

@@ -140,10 +140,9 @@ def _rewrites(
         everything = readings.valid(db, {one.id for member in whole for one in member.series})
         for member in whole:
             new = rows.history_rows(layout, member, everything)
-            span = range(new["serial_step"][0], new["serial_step"][-1] + 1) if length(new) else range(0)
             had = steps.get(member.name)
             outdated = rows.condition_rows(layout, had.start, had.start + 1, {}) if had else {}
-            rewrites.append(Rewrite(member, span, new, outdated))
+            rewrites.append(Rewrite(member, rows.steps_of(new), new, outdated))
     return rewrites
 
 

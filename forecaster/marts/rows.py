@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from forecaster.arrays import Columns, Floats, Ints
+from forecaster.arrays import Columns, Floats, Ints, length
 from forecaster.errors import ForecasterError
 from forecaster.marts import axes, resampling
 from forecaster.marts.layout import Layout, Member
@@ -77,6 +77,10 @@ def history_rows(layout: Layout, member: Member, readings: ReadingsById) -> Colu
     """A member's whole mart, from all of its readings."""
     steps = history_steps(layout, member, readings)
     return build_rows(layout, member, readings, steps.start, steps.stop)
+
+
+def steps_of(rows: Columns) -> range:
+    return range(rows["serial_step"][0], rows["serial_step"][-1] + 1) if length(rows) else range(0)
 
 
 def reach(series: Series) -> int:

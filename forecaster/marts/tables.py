@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecaster.arrays import Columns, groups, length, stack, take
+from forecaster.arrays import Columns, groups, in_order, length, stack, take
 from forecaster.marts import axes
 from forecaster.marts.layout import Layout, Member, cache_table, mart_table
-from forecaster.storage.tables import Connection, among_texts, fetch, insert, quoted, registered
+from forecaster.storage.tables import Connection, among_texts, fetch, insert, literal, quoted, registered
 
 
 @dataclass(frozen=True)
@@ -58,24 +58,44 @@ def read(
     db: Connection, layout: Layout, members: Collection[str], first: int | None = None, end: int | None = None
 ) -> dict[str, Columns]:
     """The members' stored rows in the steps [first, end), in order. Members with none are left out."""
-    filters = [among_texts("series", members)]
-    filters += [
-        f"serial_step {sign} {int(step)}" for sign, step in ((">=", first), ("<", end)) if step is not None
-    ]
-    names = list(members)
+    bounds = ((">=", first), ("<", end))
+    filters = "".join(f" AND serial_step {sign} {int(step)}" for sign, step in bounds if step is not None)
+    return _by_member(db, layout.table, list(members), filters)
+
+
+def read_cache(db: Connection, layout: Layout, members: Collection[str]) -> dict[str, Columns]:
+    return _by_member(db, cache_table(layout.table), list(members)) if _has_cache(db, layout) else {}
+
+
+def is_built(db: Connection, layout: Layout) -> bool:
+    return bool(db.execute("SELECT 1 FROM store.mart_spans WHERE key = ? LIMIT 1", [layout.key]).fetchall())
+
+
+def is_cached(db: Connection, layout: Layout, member: str) -> bool:
+    """Whether any of stage 1's past values are kept for this member."""
+    query = f"SELECT 1 FROM {cache_table(layout.table)} WHERE series = ? LIMIT 1"
+    return _has_cache(db, layout) and bool(db.execute(query, [member]).fetchall())
+
+
+def _has_cache(db: Connection, layout: Layout) -> bool:
+    query = "SELECT 1 FROM duckdb_tables() WHERE schema_name = 'cache' AND table_name = ?"
+    return bool(db.execute(query, [layout.model.name]).fetchall())
+
+
+def _by_member(db: Connection, table: str, names: list[str], filters: str = "") -> dict[str, Columns]:
     # A number for each row's series is far cheaper to fetch than its name.
-    number = "0" if len(names) == 1 else "list_position($1, series) - 1"
-    query = f"SELECT * REPLACE ({number} AS series) FROM {layout.table} WHERE {' AND '.join(filters)}"
-    found = fetch(db, query, None if len(names) == 1 else [names])
-    found = take(found, np.lexsort((found["serial_step"], found["series"])))
+    number = f"list_position([{', '.join(map(literal, names))}], series) - 1" if len(names) > 1 else "0"
+    query = (
+        f"SELECT * REPLACE ({number} AS series) FROM {table} WHERE {among_texts('series', names)}{filters}"
+    )
+    found = in_order(fetch(db, query), "series", "serial_step")
     return {names[number]: take(found, span) for number, span in groups(found.pop("series"))}
 
 
 def write(db: Connection, layout: Layout, rewrites: Sequence[Rewrite], version: int) -> None:
     if outdated := [one for one in rewrites if length(one.outdated)]:
         _delete_from(db, layout.table, "serial_step", outdated)
-        cached = "FROM duckdb_tables() WHERE schema_name = 'cache' AND table_name = ?"
-        if db.execute(cached, [layout.model.name]).fetchall():
+        if _has_cache(db, layout):
             _delete_from(db, cache_table(layout.table), "serial_day", outdated)
     names = np.array([one.member.name for one in rewrites], object)
     series = np.repeat(names, [length(one.rows) for one in rewrites])

@@ -69,13 +69,27 @@ def _table(document: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 
 
 class DefinitionsFile:
-    """Parsed again whenever it changes, so that a running process follows edits made by hand."""
+    """Parsed again whenever it changes, so that a running process follows edits made by hand.
+
+    While `lenient`, a broken file leaves the last good definitions in force, and its fault in `error`.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / DEFINITIONS_FILE
+        self.lenient = False
+        self.error: str | None = None
         self._parsed: tuple[str, Definitions] | None = None
 
     def read(self) -> Definitions:
+        try:
+            definitions, self.error = self._read(), None
+        except ForecasterError as error:
+            if not (self.lenient and self._parsed):
+                raise
+            definitions, self.error = self._parsed[1], str(error)
+        return definitions
+
+    def _read(self) -> Definitions:
         text = self._text()
         if not self._parsed or self._parsed[0] != text:
             try:
@@ -89,7 +103,7 @@ class DefinitionsFile:
         """The document with its comments, saved only if it is still valid. Hold `Store.writing` meanwhile."""
         import tomlkit
 
-        self.read()
+        self._read()
         document = tomlkit.parse(self._text())
         yield document
         text = tomlkit.dumps(document)

@@ -58,7 +58,7 @@ class Lease:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Hold the lease with the file closed, so that the caller can open it another way."""
+        """Hold the lease with the file closed, so that the caller can copy it."""
         with self._changed:
             self.reopen()
             self._wait_for_database().close()

@@ -6,29 +6,27 @@ Views hold no data, so they are simply made again whenever their text has change
 
 from functools import cache
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 
 from forecaster.errors import StorageError
-from forecaster.resources import data_path
+from forecaster.resources import data_path, release
 from forecaster.storage.tables import Connection
 
 
 def migrate(db: Connection) -> None:
-    stored, release, views_digest = _ledger(db)
+    stored, written_by, views_digest = _ledger(db)
     migrations = _migrations()
     if stored > max(migrations):
         raise StorageError(
-            f"This warehouse has format {stored}, written by forecaster {release}; this release reads up to "
+            f"This warehouse has format {stored}, written by forecaster {written_by}; "
+            "this release reads up to "
             f"format {max(migrations)}. Upgrade forecaster. The warehouse was not changed."
         )
     for number, folder in migrations.items():
         if number > stored:
             db.begin()
             db.execute(_script(folder))
-            db.execute(
-                "INSERT INTO store.formats VALUES (?, ?, NULL)", [number, version("hypercube-forecaster")]
-            )
+            db.execute("INSERT INTO store.formats VALUES (?, ?, NULL)", [number, release()])
             db.commit()
     views = _script(data_path("sql/views"))
     digest = sha256(views.encode()).hexdigest()

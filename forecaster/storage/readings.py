@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from forecaster.arrays import Bools, Columns, Floats, Ints, groups, stack, take
+from forecaster.arrays import Bools, Columns, Floats, Ints, groups, in_order, stack, take
 from forecaster.storage.tables import Connection, among, fetch, insert, registered
 from forecaster.storage.versions import record_changes
 
@@ -157,9 +157,7 @@ def _select(
     rows = fetch(
         db, f"SELECT series_id, time, seconds, value{more} FROM {relation} WHERE {' AND '.join(filters)}"
     )
-    # Rows lie in long sorted runs, which a merge sort joins faster than ORDER BY would.
-    key = (rows["series_id"].astype(np.int64) << 40) + rows["time"]
-    return rows if (key[1:] > key[:-1]).all() else take(rows, np.argsort(key, kind="stable"))
+    return in_order(rows, "series_id", "time")
 
 
 def _by_series(rows: Columns, series_ids: Collection[int]) -> dict[int, Readings]:

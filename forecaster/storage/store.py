@@ -89,12 +89,6 @@ class Store:
         with self._clear_errors(), self.lease.held() as database, self._writer:
             yield database
 
-    @contextmanager
-    def unlocked(self) -> Iterator[Connection]:
-        """The database with access to other files, while all other users wait. For backups."""
-        with self._clear_errors(), self.lease.alone(), connect(self.zone, self.file) as db:
-            yield db
-
     def close(self) -> None:
         self.lease.close()
 

@@ -22,6 +22,11 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def literal(text: str) -> str:
+    """Any text as an SQL string."""
+    return "'" + text.replace("'", "''") + "'"
+
+
 def fetch(db: Connection, query: str, parameters: Parameters = None) -> Columns:
     """A result as plain arrays: timestamps become instants, and NULL numbers NaN."""
     columns: Columns = {}
@@ -75,5 +80,4 @@ def among(column: str, numbers: Collection[int]) -> str:
 
 def among_texts(column: str, texts: Collection[str]) -> str:
     """The same filter on text."""
-    literals = ", ".join("'" + text.replace("'", "''") + "'" for text in texts)
-    return f"{column} IN ({literals or 'NULL'})"
+    return f"{column} IN ({', '.join(map(literal, texts)) or 'NULL'})"
