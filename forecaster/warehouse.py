@@ -6,7 +6,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from forecaster import marts
+from forecaster import marts, querying
 from forecaster.storage.creation import start_folder
 from forecaster.storage.store import PATIENCE, Store
 
@@ -31,6 +31,7 @@ class Warehouse:
         self.store = store
 
     define = _verb(marts.define)
+    sql = _verb(querying.sql)
 
     def close(self) -> None:
         self.store.close()

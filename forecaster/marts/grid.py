@@ -25,11 +25,14 @@ class Grid:
         offset = ZoneInfo(self.zone).utcoffset(datetime(2020, 1, 1))
         return int(offset.total_seconds()) % self.seconds if offset else 0
 
-    def step_at(self, instant: int) -> int:
-        """The number of the step that holds an instant."""
+    def steps_at(self, instants: Ints) -> Ints:
+        """The number of the step that holds each instant."""
         if self.seconds <= HOUR:
-            return (int(instant) + self._phase) // self.seconds
-        return int(to_wall(np.array([instant]), self.zone)[0] - self.day_start * HOUR) // self.seconds
+            return (instants + self._phase) // self.seconds
+        return (to_wall(instants, self.zone) - self.day_start * HOUR) // self.seconds
+
+    def step_at(self, instant: int) -> int:
+        return int(self.steps_at(np.array([instant]))[0])
 
     def step_from(self, instant: int) -> int:
         """The number of the first step that starts at or after an instant."""
