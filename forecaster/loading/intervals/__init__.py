@@ -1,0 +1,1 @@
+"""From values with time stamps to readings, each with its start and length."""

@@ -1,0 +1,1 @@
+"""From the text of headers and cells to names, numbers and times."""

@@ -1,0 +1,55 @@
+"""What a cell or a column holds: a "stamp", "date", "clock", "number" or "text", or that it is "empty"."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from forecaster.loading.parsing.clocks import is_clock
+from forecaster.loading.parsing.dates import day_number, split_date
+from forecaster.loading.parsing.numbers import is_blank, is_number
+from forecaster.loading.parsing.stamps import plain
+from forecaster.loading.table import Column
+
+DATED = ("stamp", "date")
+_SAMPLE = 100
+
+
+@lru_cache(maxsize=65536)
+def cell_nature(text: str) -> str:
+    if is_blank(text):
+        return "empty"
+    if is_number(text):
+        return "number"
+    text = plain(text)
+    if is_clock(text):
+        return "clock"
+    parts = split_date(text)
+    if parts and any(day_number(parts[0], order) is not None for order in ("dmy", "mdy", "ymd")):
+        return "stamp" if parts[1] else "date"
+    return "text"
+
+
+def prevailing(natures: Iterable[str]) -> str:
+    """Text prevails only where little else is found, since a meter may report errors most of the time."""
+    counts = Counter(natures)
+    del counts["empty"]
+    texts = counts.pop("text", 0)
+    if counts["stamp"]:
+        counts["stamp"] += counts.pop("date", 0)  # spreadsheets leave out a clock of 00:00
+    if counts.total() * 4 < texts:
+        return "text"
+    return counts.most_common(1)[0][0] if counts else "empty"
+
+
+def column_nature(column: Column) -> str:
+    if column.stamps is not None:
+        return column.stamps.nature
+    if column.codes is None:
+        return "number" if column.numbers is not None else "empty"
+    written = np.array([*(not is_blank(text) for text in column.texts), False])[column.codes]
+    typed = np.zeros(len(written), bool) if column.numbers is None else ~np.isnan(column.numbers)
+    rows = np.flatnonzero(written | typed)
+    sample = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)]
+    return prevailing("number" if typed[row] else cell_nature(column.cell(row)) for row in sample)

@@ -1,0 +1,162 @@
+"""What a load understood, stored and rejected."""
+
+import html
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from forecaster.exports import printable, to_json, to_table
+from forecaster.loading.table import Rejection
+from forecaster.times import DAY, HOUR, MINUTE
+
+MOST_SHOWN = 20
+_LONGEST_VALUE = 60
+
+
+class SeriesLoad(NamedTuple):
+    series: str
+    unit: str | None
+    kind: str | None
+    interval: int | None
+    start: int | None
+    end: int | None
+    new: int
+    corrected: int
+    unchanged: int
+    blank: int
+
+
+@dataclass(frozen=True, repr=False)
+class LoadReport:
+    """`version` is None if nothing was changed. `series` and `rejected` are frames; the rest are sentences."""
+
+    zone: str
+    understood: Sequence[str] = ()
+    loads: Sequence[SeriesLoad] = ()
+    rejections: Sequence[Rejection] = ()
+    notes: Sequence[str] = ()
+    findings: Sequence[str] = ()
+    version: int | None = None
+    dry_run: bool = False
+
+    @property
+    def new(self) -> int:
+        return sum(load.new for load in self.loads)
+
+    @property
+    def corrected(self) -> int:
+        return sum(load.corrected for load in self.loads)
+
+    @property
+    def unchanged(self) -> int:
+        return sum(load.unchanged for load in self.loads)
+
+    @property
+    def series(self) -> pd.DataFrame:
+        """A row for each series: its unit, kind, usual interval, the span loaded and the counts."""
+        frame = pd.DataFrame(list(self.loads), columns=list(SeriesLoad._fields))
+        times = {
+            end: pd.to_datetime(frame[end], unit="s", utc=True).dt.tz_convert(self.zone)
+            for end in ("start", "end")
+        }
+        return frame.assign(interval=[_spelled(load.interval) for load in self.loads], **times)
+
+    @property
+    def rejected(self) -> pd.DataFrame:
+        """Every row or cell that was not stored: source, line, column, value and reason."""
+        rows = [
+            (one.source, line, one.column, value, one.reason)
+            for one in self.rejections
+            for line, value in zip(one.lines, one.values, strict=True)
+        ]
+        frame = pd.DataFrame(rows, columns=["source", "line", "column", "value", "reason"])
+        return frame.sort_values(["source", "line"], kind="stable", ignore_index=True)
+
+    @property
+    def summary(self) -> str:
+        rejected = sum(len(one.lines) for one in self.rejections)
+        counts = f"{self.new:,} new, {self.corrected:,} corrected, {self.unchanged:,} unchanged, {rejected:,} rejected"
+        if self.dry_run:
+            return f"Dry run, nothing stored: {counts}."
+        return (
+            f"Nothing changed: {counts}."
+            if self.version is None
+            else f"Stored as version {self.version}: {counts}."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = ("summary", "version", "dry_run", "new", "corrected", "unchanged")
+        return (
+            {name: getattr(self, name) for name in plain}
+            | {name: list(getattr(self, name)) for name in ("understood", "notes", "findings")}
+            | {name: json.loads(to_json(getattr(self, name))) for name in ("series", "rejected")}
+        )
+
+    def __str__(self) -> str:
+        parts = [
+            to_table(part).rstrip("\n") if isinstance(part, pd.DataFrame) else "\n".join(map(printable, part))
+            for part in self._parts()
+        ]
+        return "\n\n".join(parts)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            part.to_html(index=False, na_rep="")
+            if isinstance(part, pd.DataFrame)
+            else f"<p>{'<br>'.join(map(html.escape, part))}</p>"
+            for part in self._parts()
+        )
+
+    def _parts(self) -> "list[pd.DataFrame | list[str]]":
+        series = self.series.head(MOST_SHOWN).fillna({"unit": "", "kind": ""})
+        parts = [
+            _shortened(self.understood),
+            series,
+            _rest(len(self.loads), "series"),
+            _shortened(self.notes),
+        ]
+        if self.rejections:
+            reasons: Counter[str] = Counter()
+            for rejection in self.rejections:
+                reasons[rejection.reason] += len(rejection.lines)
+            shown = self.rejected.head(MOST_SHOWN)
+            parts += [
+                [f"Rejected: {'; '.join(f'{reason} ({count:,})' for reason, count in reasons.items())}."]
+            ]
+            parts += [
+                shown.assign(value=shown["value"].str[:_LONGEST_VALUE]),
+                _rest(reasons.total(), "in `rejected`"),
+            ]
+        if self.findings:
+            parts.append(
+                [
+                    f"New findings ({len(self.findings):,}); `validate` lists all:",
+                    *_shortened(self.findings, 5),
+                ]
+            )
+        return [part for part in (*parts, [self.summary]) if len(part)]  # type: ignore[misc,arg-type]
+
+
+def _shortened(lines: Sequence[str], most: int = MOST_SHOWN) -> list[str]:
+    return [*lines[:most], *([f"... and {len(lines) - most:,} more."] if len(lines) > most else [])]
+
+
+def _rest(count: int, what: str) -> list[str]:
+    return [f"... and {count - MOST_SHOWN:,} more {what}."] if count > MOST_SHOWN else []
+
+
+def _spelled(seconds: int | None) -> str:
+    if seconds is None:
+        return ""
+    if 28 * DAY - HOUR <= seconds <= 31 * DAY + HOUR:
+        return "month"
+    if seconds > 22 * HOUR and (seconds + HOUR) % DAY in (0, HOUR, 2 * HOUR):
+        return f"{round(seconds / DAY)}d"
+    size, unit = next(pair for pair in ((HOUR, "h"), (MINUTE, "min"), (1, "s")) if seconds % pair[0] == 0)
+    return f"{seconds // size}{unit}"
