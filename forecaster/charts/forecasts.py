@@ -23,7 +23,7 @@ def forecast_spec(context: Context) -> Spec:
         traces,
         sum(heights) + GAP * len(drivers) + MARGINS,
         xaxis=style.time_axis(context.zone, anchor=f"y{len(heights)}" if drivers else "y"),
-        shapes=[style.span(origin, end, "rgba(31,98,214,0.035)"), _origin_line(origin)],
+        shapes=[style.span(origin, end, "rgba(31,98,214,0.035)", "paper"), _origin_line(origin)],
         hoverdistance=120,
         **axes,
     )
@@ -57,6 +57,13 @@ def _demand(context: Context) -> list[Spec]:
     actual = style.timed_line(
         "Actual", context.actual.index, context.actual, context.unit, style.INK, width=1.5
     )  # type: ignore[arg-type]
+    if "model_mean" in forecast and forecast["adjustment"].notna().any():
+        own = forecast["model_mean"]
+        traces.append(
+            style.timed_line(
+                "Before adjustment", forecast["time"], own, context.unit, style.AMBER, dash="dot"
+            )
+        )
     marked = {"mode": "lines+markers", "marker": {"size": 5}} if context.daily or len(forecast) < 3 else {}
     return [*traces, actual | marked | {"legendrank": 1}, mean | marked | {"legendrank": 2}]
 

@@ -44,7 +44,7 @@ def values(numbers: ArrayLike) -> list[float | None]:
 
 
 def clock(times: Times) -> list[str]:
-    """Places on a time axis, which knows no zones. Both passes of the autumn's repeated hour share its room."""
+    """Places on a time axis, which knows no zones. Both passes of a repeated hour share its room."""
     index = pd.DatetimeIndex(times)
     wall = index.tz_localize(None)
     repeated = wall.tz_localize(index.tz, ambiguous="NaT").isna()
@@ -138,7 +138,7 @@ def panels(heights: list[int], gap: int) -> list[list[float]]:
     ]
 
 
-def span(start: str, end: str, colour: str, xref: str = "x", yref: str = "paper") -> Spec:
+def span(start: str, end: str, colour: str, yref: str = "y domain") -> Spec:
     """A shaded stretch of time behind the traces."""
-    box = {"type": "rect", "xref": xref, "yref": yref, "x0": start, "x1": end, "y0": 0, "y1": 1}
+    box = {"type": "rect", "xref": "x", "yref": yref, "x0": start, "x1": end, "y0": 0, "y1": 1}
     return box | {"fillcolor": colour, "line": {"width": 0}, "layer": "below"}
