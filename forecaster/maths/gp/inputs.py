@@ -1,0 +1,69 @@
+"""What is believed of each day's inputs, written as x = g(u) with u standard normal."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import erf
+
+from forecaster.maths.gp.kernel import Array, Indices, Mask
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """The mean and standard deviation, (n, d), of each input on each day; 0 where it is known.
+
+    An input is normal, or uniform where `flat`. `correlation`, (d, d), joins the errors of
+    one day through a Gaussian copula. Days are independent. u has a column for each input
+    in `columns`: those that are uncertain on some day.
+    """
+
+    mean: Array
+    sd: Array
+    flat: Mask
+    correlation: Array
+    columns: Indices
+
+    @classmethod
+    def of(
+        cls, mean: Array, sd: Array | float = 0.0, flat: Mask | bool = False, correlation: Array | None = None
+    ) -> Self:
+        """By default inputs are known exactly; those that are not are normal and independent."""
+        sd, flat = np.broadcast_to(sd, mean.shape), np.broadcast_to(flat, mean.shape)
+        correlation = np.eye(mean.shape[1]) if correlation is None else correlation
+        return cls(mean, sd, flat, correlation, np.flatnonzero(sd.any(axis=0)))
+
+    @cached_property
+    def _mixing(self) -> Array:
+        return np.linalg.cholesky(self.correlation[np.ix_(self.columns, self.columns)]).T
+
+    def at(self, u: Array) -> Array:
+        """The inputs that u stands for."""
+        z, flat = u @ self._mixing, self.flat[:, self.columns]
+        z[flat] = np.sqrt(3) * erf(z[flat] / np.sqrt(2))
+        x = self.mean.copy()
+        x[:, self.columns] += self.sd[:, self.columns] * z
+        return x
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        """A draw of u."""
+        return rng.standard_normal((len(self.mean), len(self.columns)))
+
+    def rows(self, chosen: Indices | Mask | slice) -> Self:
+        """The beliefs about some of the days."""
+        return replace(self, mean=self.mean[chosen], sd=self.sd[chosen], flat=self.flat[chosen])
+
+    def standardised(self, centre: Array, unit: Array) -> Self:
+        """The same beliefs about (x - centre) / unit."""
+        return replace(self, mean=(self.mean - centre) / unit, sd=self.sd / unit)
+
+
+def shrink(readings: Array, usual: Array, true_sd: float, sensor_sd: float) -> tuple[Array, float]:
+    """The mean and standard deviation of the truth behind a noisy sensor's readings.
+
+    The truth varies by `true_sd` about `usual`. Centring it on the reading instead would
+    leave the input's effect attenuated.
+    """
+    trust = true_sd**2 / (true_sd**2 + sensor_sd**2)
+    return usual + trust * (readings - usual), float(np.sqrt(trust) * sensor_sd)

@@ -1,0 +1,109 @@
+"""Monte Carlo EM: maximise the evidence with the uncertain inputs integrated out.
+
+Each iteration samples the inputs and takes one damped Newton step on the evidence at that
+sample; by Fisher's identity its gradient is unbiased for the integrated evidence. Chains are
+independent, each with its own parameters, so their disagreement measures the Monte Carlo error.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecaster.maths.gp.exact import PRIOR_REACH, evidence
+from forecaster.maths.gp.gibbs import Sampler, choose_basis
+from forecaster.maths.gp.inputs import Beliefs
+from forecaster.maths.gp.kernel import Array, Days, Family
+
+CHAINS = 4
+SWEEPS = 3  # of the sampler, in an iteration
+ROUND = 10  # iterations between looks at the stopping rule
+BURN_IN = 25
+MIN_ITERATIONS, MAX_ITERATIONS = 50, 400
+TOLERANCE = 0.15  # on a parameter's Monte Carlo error, as a share of its prior standard deviation
+MAX_STEP = 0.3
+BASIS_LIFE = 0.5  # the basis is chosen again once a parameter has moved this far
+KEPT = 6  # samples of the inputs that each chain leaves for prediction
+
+Watch = Callable[[range], Iterable[int]]
+
+
+@dataclass(frozen=True)
+class Mcem:
+    """The result: for each kept sample its chain's parameters (k, p) and its u (k, n, c)."""
+
+    p: Array
+    u: Array
+    converged: bool
+    iterations: int
+    error: float  # the largest Monte Carlo error, on the scale of TOLERANCE
+
+
+class _Chain:
+    def __init__(
+        self, family: Family, start: Array, days: Days, beliefs: Beliefs, y: Array, seed: list[int]
+    ) -> None:
+        self._family, self._days, self._beliefs, self._y = family, days, beliefs, y
+        self._rng = np.random.default_rng(seed)
+        self.ps = [start + 0.3 * family.prior_sd * self._rng.standard_normal(len(start))]
+        self.us = [beliefs.draw(self._rng)]
+        self._information = np.zeros((len(start), len(start)))
+        self._choose_basis()
+
+    def _choose_basis(self) -> None:
+        self._basis_p = self.ps[-1]
+        self._basis = choose_basis(self._family.kernel(self._basis_p), self._days, self._beliefs, self.us[-1])
+
+    def iterate(self) -> None:
+        family, p, u = self._family, self.ps[-1], self.us[-1]
+        if np.abs(p - self._basis_p).max() > BASIS_LIFE:
+            self._choose_basis()
+        sampler = Sampler(family.kernel(p), self._basis, self._days, self._beliefs, self._y)
+        for _ in range(SWEEPS):
+            u = sampler.sweep(u, self._rng)
+        found = evidence(family, p, self._days.with_inputs(self._beliefs.at(u)), self._y)
+        self._information += max(0.2, 1 / len(self.ps)) * (found.information - self._information)
+        step = (1.0 if len(self.ps) <= BURN_IN else 0.6) * np.linalg.solve(self._information, found.gradient)
+        step *= MAX_STEP / max(MAX_STEP, np.abs(step).max())
+        reach = PRIOR_REACH * family.prior_sd
+        self.ps.append(np.clip(p + step, family.prior_mean - reach, family.prior_mean + reach))
+        self.us.append(u)
+
+
+def fit_mcem(
+    family: Family,
+    start: Array,
+    days: Days,
+    beliefs: Beliefs,
+    y: Array,
+    seed: int,
+    watch: Watch = iter,
+) -> Mcem:
+    """Run chains from around `start` until their Monte Carlo error is small, or time is up.
+
+    `watch` may wrap the rounds in a progress bar.
+    """
+    chains = [_Chain(family, start, days, beliefs, y, [seed, number]) for number in range(CHAINS)]
+    for done in watch(range(ROUND, MAX_ITERATIONS + 1, ROUND)):
+        for chain in chains:
+            for _ in range(ROUND):
+                chain.iterate()
+        later = np.array([chain.ps[-(done // 2) :] for chain in chains])
+        error = float((monte_carlo_error(later) / family.prior_sd).max())
+        if done >= MIN_ITERATIONS and error <= TOLERANCE:
+            break
+    kept = np.linspace(done // 2, done, KEPT).astype(int)
+    u = np.array([chain.us[index] for chain in chains for index in kept])
+    return Mcem(np.repeat(later.mean(axis=1), KEPT, axis=0), u, error <= TOLERANCE, done, error)
+
+
+def monte_carlo_error(traces: Array) -> Array:
+    """The error of the mean of traces (chains, iterations, parameters), for each parameter.
+
+    It is the larger of two things: the batch-means standard error with whole chains as batches,
+    which a chain in another mode raises; and half the shift between the traces' halves, which
+    shows chains that agree but are still creeping.
+    """
+    means = traces.mean(axis=1)
+    early, late = (half.mean(axis=(0, 1)) for half in np.array_split(traces, 2, axis=1))
+    return np.asarray(np.maximum(means.std(axis=0, ddof=1) / np.sqrt(len(means)), np.abs(late - early) / 2))
