@@ -6,7 +6,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from forecaster import marts, querying
+from forecaster import forecasting, loading, marts, querying, validation
 from forecaster.storage.creation import start_folder
 from forecaster.storage.store import PATIENCE, Store
 
@@ -30,7 +30,23 @@ class Warehouse:
     def __init__(self, store: Store) -> None:
         self.store = store
 
+    load = _verb(loading.load)
+    load_weather = _verb(forecasting.load_weather)
+    validate = _verb(validation.validate)
+    findings = _verb(validation.findings)
+    decisions = _verb(validation.decisions)
+    accept = _verb(validation.accept)
+    reject = _verb(validation.reject)
+    exclude = _verb(validation.exclude)
+    correct = _verb(validation.correct)
+    undo = _verb(validation.undo)
+
     define = _verb(marts.define)
+    forecast = _verb(forecasting.forecast)
+    backtest = _verb(forecasting.backtest)
+    stored_run = _verb(forecasting.stored_run)
+    replay = _verb(forecasting.replay)
+
     sql = _verb(querying.sql)
 
     def close(self) -> None:

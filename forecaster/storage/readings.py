@@ -80,7 +80,7 @@ def append(db: Connection, version: int, batch: Mapping[int, Readings]) -> dict[
         fresh, corrected, start = readings, 0, None
         if old is not None:
             fresh, corrected, replaced = _compare(readings, old)
-            superseded.append(take({key: old[key] for key in ("series_id", "time", "version")}, replaced))
+            superseded.append(take(old, replaced))
             start = min(superseded[-1]["time"][:1].tolist() + fresh.time[:1].tolist(), default=None)
         if len(fresh):
             added[series_id] = fresh
@@ -92,12 +92,27 @@ def append(db: Connection, version: int, batch: Mapping[int, Readings]) -> dict[
             outcomes[series_id] = Appended(0, 0, len(readings))
     if added:
         if superseded:
-            insert(db, "store.superseded", stack(superseded), constants={"by_version": version})
+            _supersede(db, version, stack(superseded))
         _insert(db, version, added)
         record_changes(
             db, version, {key: one.start for key, one in outcomes.items() if one.start is not None}
         )
     return outcomes
+
+
+def withdraw(db: Connection, version: int, starts: Mapping[int, Ints]) -> None:
+    """Supersede, with no successor, the readings that start at these instants."""
+    for series_id, instants in starts.items():
+        rows = _select(
+            db, "store.current_readings", [series_id], instants.min(), instants.max() + 1, ", version"
+        )
+        _supersede(db, version, take(rows, np.isin(rows["time"], instants)))
+    record_changes(db, version, {series_id: int(instants.min()) for series_id, instants in starts.items()})
+
+
+def _supersede(db: Connection, version: int, rows: Columns) -> None:
+    keys = {name: rows[name] for name in ("series_id", "time", "version")}
+    insert(db, "store.superseded", keys, constants={"by_version": version})
 
 
 def _compare(readings: Readings, stored: Columns) -> tuple[Readings, int, Bools]:

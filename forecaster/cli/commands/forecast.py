@@ -1,0 +1,145 @@
+"""`forecast`, `replay`, `backtest` and `load-weather`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from forecaster.cli.main import main
+from forecaster.cli.options import pairs_option, quantiles_option, with_fleet, with_output, with_warehouse
+from forecaster.cli.output import for_people, note, show
+from forecaster.cli.plotting import plot_option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from forecaster import Warehouse
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_horizon_option = click.option(
+    "--horizon", help="[default: 24h for steps under an hour, 31d for days, else 7d]"
+)
+_series_option = click.option("--series", help="Only this series of a model with a pattern.")
+_weather_option = click.option(
+    "--weather",
+    type=click.Choice(["auto", "forecast", "observed", "climate"]),
+    default="auto",
+    help="Where future drivers come from.  [default: the first of these that there is]",
+)
+
+
+@main.command()
+@click.argument("model")
+@_horizon_option
+@click.option("--origin", metavar="TIME", help="Where the first row starts.  [default: the end of the data]")
+@click.option("--scenario", type=_FILE, help="A file with `time` and future values of the drivers.")
+@pairs_option("--shift", metavar="DRIVER=CHANGE", help="Add to a driver, as in temperature=-5.")
+@_weather_option
+@quantiles_option
+@_series_option
+@click.option("--keep/--no-keep", default=True, help="Whether to store the run.  [default: keep]")
+@with_fleet
+@with_output
+@plot_option
+@with_warehouse
+def forecast(
+    warehouse: "Warehouse",
+    model: str,
+    shift: dict[str, str],
+    output_format: str | None,
+    output: Path | None,
+    plot: Path | None,
+    **options: Any,
+) -> None:
+    """Forecast with MODEL, and store the run."""
+    changes = {driver: click.FLOAT(change) for driver, change in shift.items()}
+    _present(warehouse, warehouse.forecast(model, shift=changes, **options), output_format, output, plot)
+
+
+@main.command()
+@click.argument("run", type=int)
+@with_output
+@plot_option
+@with_warehouse
+def replay(
+    warehouse: "Warehouse", run: int, output_format: str | None, output: Path | None, plot: Path | None
+) -> None:
+    """Compute a stored RUN again, from the data that it saw."""
+    _present(warehouse, warehouse.replay(run), output_format, output, plot)
+
+
+@main.command()
+@click.argument("model")
+@_horizon_option
+@click.option("--start", metavar="TIME", help="The first origin.  [default: a year before the end]")
+@click.option(
+    "--end", metavar="TIME", help="Origins lie before this.  [default: a horizon before the data ends]"
+)
+@click.option("--every", default="1d", show_default=True, help="The time between origins.")
+@_weather_option
+@quantiles_option
+@_series_option
+@click.option(
+    "--table",
+    type=click.Choice(["summary", "by_lead", "forecasts"]),
+    help="Give this table alone.  [default: a report, or the summary with --format or --output]",
+)
+@with_fleet
+@with_output
+@plot_option
+@with_warehouse
+def backtest(
+    warehouse: "Warehouse",
+    model: str,
+    table: str | None,
+    output_format: str | None,
+    output: Path | None,
+    plot: Path | None,
+    **options: Any,
+) -> None:
+    """Score MODEL on its own history, from rolling origins."""
+    result = warehouse.backtest(model, **options)
+    if table or output_format or output:
+        show(getattr(result, table or "summary"), output_format, output)
+        for remark in result.notes:
+            note(remark)
+    else:
+        click.echo(result)
+    if plot:
+        from forecaster import charts
+
+        charts.save(charts.backtest(warehouse, result), plot)
+
+
+@main.command("load-weather")
+@click.argument("file", type=_FILE)
+@click.option("--issued", metavar="TIME", help="When the forecast was issued, if the file has only one.")
+@click.option(
+    "--issued-column", default="issued", show_default=True, help="The column with the time of issue."
+)
+@pairs_option("--columns", metavar="COLUMN=SERIES", help="[default: every column named like a series]")
+@with_warehouse
+def load_weather(warehouse: "Warehouse", file: Path, **options: Any) -> None:
+    """Store weather forecasts from FILE, with their time of issue."""
+    click.echo(warehouse.load_weather(file, **options))
+
+
+def _present(
+    warehouse: "Warehouse",
+    frame: "pd.DataFrame",
+    output_format: str | None,
+    output: Path | None,
+    plot: Path | None,
+) -> None:
+    from forecaster import charts
+
+    if for_people(output_format, output):
+        click.echo(charts.terminal_forecast(warehouse, frame))
+    else:
+        show(frame, output_format, output)
+        for reason in frame.attrs["reasons"]:
+            note(f"Degraded: {reason}")
+    for series, error in frame.attrs["failed"].items():
+        note(f"No forecast of {series!r}: {error}")
+    if plot:
+        charts.save(charts.forecast(warehouse, frame), plot)

@@ -1,0 +1,167 @@
+"""Extracts: one series' rows of a mart, to work on without the lease, here or in another process."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+from uuid import uuid4
+
+from forecaster import marts
+from forecaster.arrays import Columns
+from forecaster.errors import ForecasterError
+from forecaster.forecasting.assumptions import Known
+from forecaster.forecasting.questions import Request, gather, no_history
+from forecaster.marts import Layout, Mart, Member, tables
+from forecaster.marts.layout import cache_table
+from forecaster.marts.rows import steps_of
+from forecaster.storage.store import Store, connect
+from forecaster.storage.tables import Connection, literal, registered
+from forecaster.storage.versions import changes_after, newest_version
+
+if TYPE_CHECKING:
+    from forecaster.estimator import Memory, Prior
+
+Batch = TypeVar("Batch")
+
+ROWS_PER_BATCH = 600_000
+
+
+@dataclass(frozen=True)
+class Extract:
+    """`layout` has this member alone. `cached` is the part of stage 1's cache that belongs to it."""
+
+    layout: Layout
+    version: int
+    rows: Columns
+    cached: Columns
+    prior: "Prior | None"
+
+    @property
+    def member(self) -> Member:
+        return self.layout.members[0]
+
+    @property
+    def steps(self) -> range:
+        return steps_of(self.rows)
+
+    @contextmanager
+    def opened(self) -> Iterator["Memory"]:
+        """The estimator's memory, on an in-memory database where the cube SQL runs unchanged."""
+        if not self.rows:
+            raise no_history(self.layout, self.member)
+        name = f"extract_{uuid4().hex}"
+        with _scratch(self.layout.zone).cursor() as db:
+            db.execute(f"ATTACH ':memory:' AS {name}; USE {name}; CREATE SCHEMA marts; CREATE SCHEMA cache")
+            try:
+                self._create(db, self.layout.table, self.rows)
+                if self.cached:
+                    self._create(db, cache_table(self.layout.table), self.cached)
+                yield memory_on(db, self.layout, self.member, self.prior)
+            finally:
+                db.execute(f"USE memory; DETACH {name}")
+
+    def _create(self, db: Connection, table: str, rows: Columns) -> None:
+        columns = "* REPLACE (to_timestamp(time) AS time)" if "time" in rows else "*"
+        with registered(db, rows) as arrays:
+            db.execute(
+                f"CREATE TABLE {table} AS SELECT {literal(self.member.name)} AS series, "
+                f"{columns} FROM {arrays}"
+            )
+
+
+def memory_on(db: Connection, layout: Layout, member: Member, prior: "Prior | None") -> "Memory":
+    from forecaster.estimator import Memory
+
+    return Memory(db, layout.table, member.name, layout.grid.seconds, layout.model.drivers, prior)
+
+
+def prior_for(db: Connection, layout: Layout, member: Member, version: int) -> "Prior | None":
+    if not layout.model.prior:
+        return None
+    from forecaster.priors import prior_of
+
+    return prior_of(db, layout, member, version)
+
+
+def chosen(layout: Layout, series: str | None) -> Sequence[Member]:
+    return layout.members if series is None else [layout.member(series)]
+
+
+def read_extracts(db: Connection, mart: Mart, members: Sequence[Member]) -> list[Extract]:
+    names, layout = [member.name for member in members], mart.layout
+    rows, cached = tables.read(db, layout, names), tables.read_cache(db, layout, names)
+    return [
+        Extract(
+            replace(layout, members=(member,)),
+            mart.version,
+            rows.get(member.name, {}),
+            cached.get(member.name, {}),
+            prior_for(db, layout, member, mart.version),
+        )
+        for member in members
+    ]
+
+
+def extracts(store: Store, model: str, series: str | None = None) -> Iterator[Extract]:
+    """One per member. The lease is held only while a batch is read."""
+    mart = marts.refresh(store, model)
+    for batch in _batches(store, mart, chosen(mart.layout, series), read_extracts):
+        yield from batch
+
+
+def with_drivers(
+    store: Store, mart: Mart, members: Sequence[Member], request: Request, origins: Sequence[int]
+) -> Iterator[tuple[Extract, Mapping[str, Known]]]:
+    """Each member's extract, with what there is to go on for its drivers after these origins."""
+
+    def read(
+        db: Connection, mart: Mart, members: Sequence[Member]
+    ) -> list[tuple[Extract, Mapping[str, Known]]]:
+        known = gather(db, mart, members, request, origins)
+        return [(extract, known[extract.member.name]) for extract in read_extracts(db, mart, members)]
+
+    for batch in _batches(store, mart, members, read):
+        yield from batch
+
+
+def _batches(
+    store: Store,
+    mart: Mart,
+    members: Sequence[Member],
+    read: Callable[[Connection, Mart, Sequence[Member]], Batch],
+) -> Iterator[Batch]:
+    size = max(ROWS_PER_BATCH // max(*map(len, mart.steps.values()), 1), 1)
+    for first in range(0, len(members), size):
+        with ExitStack() as lease:
+            db = lease.enter_context(store.reading())
+            if newest_version(db) != mart.version or not tables.is_built(db, mart.layout):
+                db, newer = lease.enter_context(marts.fresh(store, mart.layout.model.name))
+                if newer.layout.key != mart.layout.key:
+                    raise ForecasterError(
+                        f"The model {mart.layout.model.name!r} was redefined meanwhile. Try again."
+                    )
+                mart = newer
+            batch = read(
+                db, mart, [mart.layout.member(member.name) for member in members[first : first + size]]
+            )
+        yield batch
+
+
+def save_cache(store: Store, layout: Layout, member: Member, version: int, rows: Columns | None) -> None:
+    """Keep stage 1's new past values, unless what they were computed from has changed since `version`."""
+    if rows is None:
+        return
+    from forecaster.estimator import cache as past_values
+
+    with store.writing() as db:
+        changed = changes_after(db, version, [one.id for one in member.series])
+        if not changed and tables.is_built(db, layout):
+            past_values.save(db, layout.table, rows)
+
+
+@cache
+def _scratch(zone: str) -> Connection:
+    database = connect(zone)
+    database.execute("SET threads = 1")  # extracts are small, and each core has its own worker
+    return database

@@ -1,0 +1,169 @@
+"""One forecast of one series: assume the drivers, ask the estimator, and say what was lacking."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from forecaster.arrays import Columns, Floats, take
+from forecaster.errors import ForecasterError
+from forecaster.forecasting.assumptions import SOURCES, Assumed, History, assume
+from forecaster.forecasting.memories import recall
+from forecaster.forecasting.questions import Question, Request, checked_origin, gather, lead_in
+from forecaster.marts import Layout, Member, tables
+from forecaster.marts.rows import condition_rows
+from forecaster.maths.faults import suspect_tail
+from forecaster.storage.store import Store
+from forecaster.storage.tables import Connection
+from forecaster.times import DAY, HOUR, When, to_text
+
+if TYPE_CHECKING:
+    from forecaster.estimator import Answer, Memory
+
+RECENT = 28 * DAY
+SILENT_METER = 3 * HOUR
+OLD_WEATHER = 30 * HOUR
+
+
+@dataclass(frozen=True)
+class Working:
+    """`assumed` starts at the step `lead_in`, at or before the origin. `answer` includes `weather_sd`."""
+
+    layout: Layout
+    member: Member
+    memory: "Memory"
+    origin: int
+    lead_in: int
+    assumed: Mapping[str, Assumed]
+    future: Columns
+    answer: "Answer"
+    weather_sd: Floats
+    reasons: tuple[str, ...]
+
+
+@contextmanager
+def working(
+    store: Store,
+    model: str,
+    *,
+    horizon: str | None = None,
+    origin: When | None = None,
+    scenario: Any = None,
+    shift: Mapping[str, float] | None = None,
+    series: str | None = None,
+    weather: str = "auto",
+) -> Iterator[Working]:
+    """A forecast with all its parts. Nothing is stored."""
+    with recall(store, model, series) as recalled:
+        db, layout, member = recalled.db, recalled.layout, recalled.member
+        request = Request.parse(db, layout, horizon, weather, scenario, shift)
+        start = recalled.origin if origin is None else checked_origin(layout, origin)
+        known = gather(db, recalled.mart, [member], request, [start])[member.name]
+        question = Question(request, start, recalled.mart.steps[member.name], known)
+        yield work(layout, member, recalled.memory, stored_history(db, layout, member), question)
+
+
+def stored_history(db: Connection, layout: Layout, member: Member) -> History:
+    return lambda first, end: tables.read(db, layout, [member.name], first, end).get(member.name, {})
+
+
+def extracted_history(rows: Columns) -> History:
+    def history(first: int, end: int) -> Columns:
+        start, stop = np.searchsorted(rows["serial_step"], [first, end])
+        return take(rows, slice(start, stop)) if stop > start else {}
+
+    return history
+
+
+def work(layout: Layout, member: Member, memory: "Memory", history: History, question: Question) -> Working:
+    steps = question.steps(layout)
+    _check_scenario(layout, question, steps)
+    steps = range(lead_in(layout, question.history, steps.start), steps.stop)
+    origin, request = question.origin, question.request
+    assumed = {
+        driver: assume(
+            layout, driver, known, steps, origin, request.issued_by(origin), request.weather, history
+        )
+        for driver, known in question.known.items()
+    }
+    return work_on(layout, member, memory, history, origin, steps, assumed, request)
+
+
+def work_on(
+    layout: Layout,
+    member: Member,
+    memory: "Memory",
+    history: History,
+    origin: int,
+    steps: range,
+    assumed: Mapping[str, Assumed],
+    request: Request,
+) -> Working:
+    """With the drivers already assumed over `steps`, as a replay has them."""
+    from forecaster import estimator
+
+    ahead = slice(layout.grid.step_at(origin) - steps.start, None)
+    values = {driver: one.value for driver, one in assumed.items()}
+    previous = history(steps.start - 1, steps.start) if assumed else None
+    future = take(condition_rows(layout, steps.start, steps.stop, values, previous), ahead)
+
+    recent = estimator.past(memory, origin - RECENT, origin)
+    tail = suspect_tail(recent["time"], recent["target"], recent["expected"], member.unit or "")
+    answer = estimator.forecast(
+        memory, origin, future, [(recent["time"][tail.first], origin)] if tail else []
+    )
+    variances = [(answer.sensitivity[driver] * one.sd[ahead]) ** 2 for driver, one in assumed.items()]
+    weather_sd = np.sqrt(sum(variances, np.zeros(len(answer.mean))))
+
+    reasons = [tail.reason] if tail else []
+    reasons += _silence(layout, member, recent, origin)
+    for driver, one in assumed.items():
+        reasons += _weather_lacks(layout, driver, one, ahead, future, request)
+    answer = answer.widened(weather_sd) if weather_sd.any() else answer
+    return Working(
+        layout, member, memory, origin, steps.start, assumed, future, answer, weather_sd, tuple(reasons)
+    )
+
+
+def _check_scenario(layout: Layout, question: Question, steps: range) -> None:
+    for driver, known in question.known.items():
+        given = known.scenario
+        if (
+            given is not None
+            and not ((given.end > question.origin) & (given.time < layout.grid.start(steps.stop))).any()
+        ):
+            start, end = (to_text(layout.grid.start(step), layout.zone) for step in (steps.start, steps.stop))
+            raise ForecasterError(
+                f"The scenario gives {driver!r} for none of the horizon, {start} to {end}. "
+                "Change its times, or the `origin`."
+            )
+
+
+def _silence(layout: Layout, member: Member, recent: Columns, origin: int) -> list[str]:
+    read = recent["time"][~np.isnan(recent["target"])]
+    if not len(read):
+        return [f"{member.name} has no valid reading in the {RECENT // DAY} days before the origin"]
+    until = int(read[-1]) + layout.grid.seconds
+    if origin - until > max(SILENT_METER, 2 * layout.grid.seconds):
+        return [f"{member.name} has no valid reading since {to_text(until, layout.zone)}"]
+    return []
+
+
+def _weather_lacks(
+    layout: Layout, driver: str, one: Assumed, ahead: slice, future: Columns, request: Request
+) -> list[str]:
+    """Far ahead, fading to the climate is the normal course.
+
+    It is a lack on the first day, or in a scenario.
+    """
+    origin, lacks = int(future["time"][0]), []
+    usual = future["time"][one.source[ahead] == SOURCES.index("climate")]
+    if len(usual) and request.weather != "climate" and (usual[0] < origin + DAY // 2 or request.scenario):
+        lacks.append(
+            f"{driver} is not known from {to_text(usual[0], layout.zone)}, so its usual values stand in"
+        )
+    if one.issued is not None and request.issued_by(origin) - one.issued > OLD_WEATHER:
+        lacks.append(f"the newest forecast of {driver} was issued on {to_text(one.issued, layout.zone)}")
+    return lacks
