@@ -116,6 +116,10 @@ class Model:
         """The change-point regression's answer for raw inputs."""
         return self.unit * self.regression((x - self.centre) / self.spread)
 
+    def load(self, x: Array) -> Array:
+        """The rough use for raw inputs, which scales the noise and the drift."""
+        return self.unit * self._load((x - self.centre) / self.spread)
+
     def _own_noise(self, kernel: Kernel, seed: int) -> float:
         """The share of the exact GP's noise that the inputs' errors don't explain. EM is slow to find it."""
         shaken = self.beliefs.at(self.beliefs.draw(np.random.default_rng(seed)))
@@ -126,9 +130,10 @@ class Model:
         return max(1 - float(explained), 0.15)
 
     def _days(self, day: Indices, beliefs: Beliefs) -> Days:
-        return Days(
-            beliefs.mean, day - self._last_day, np.maximum(np.abs(self.regression(beliefs.mean)), LEAST_LOAD)
-        )
+        return Days(beliefs.mean, day - self._last_day, self._load(beliefs.mean))
+
+    def _load(self, x: Array) -> Array:
+        return np.maximum(np.abs(self.regression(x)), LEAST_LOAD)
 
     def _samples(self, solution: Solution) -> list[tuple[Kernel, Days]]:
         return [
