@@ -1,0 +1,5 @@
+"""Running the jobs unattended."""
+
+from forecaster.scheduling.scheduler import Scheduler
+
+__all__ = ["Scheduler"]
