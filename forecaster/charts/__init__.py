@@ -37,7 +37,7 @@ def forecast(warehouse: "Warehouse", frame: pd.DataFrame, series: str | None = N
 
 def backtest(warehouse: "Warehouse", result: "Backtest") -> "Figure":
     """Error and coverage by lead, and the end of the period against what happened."""
-    by_lead = lead_spec(result.by_lead["lead"], result.by_lead, result.unit)
+    by_lead = lead_spec(result.by_lead, result.unit)
     record = record_spec(result.forecasts, result.unit, warehouse.store.zone)
     return _figure({f"{result.model}: backtest by lead": by_lead, "Each step by its newest forecast": record})
 

@@ -10,8 +10,9 @@ SHOWN_STEPS = 1500
 LONGEST_IN_HOURS = 72
 
 
-def lead_spec(hours: pd.Series, scores: pd.DataFrame, unit: str | None) -> Spec:
-    """Error and coverage by lead. `scores` has mae, naive_mae, cover80 and cover95."""
+def lead_spec(scores: pd.DataFrame, unit: str | None) -> Spec:
+    """Error and coverage by lead. `scores` is a scorecard, or a backtest's `by_lead`."""
+    hours = scores["lead"]
     name, size = ("hours", 1) if hours.max() <= LONGEST_IN_HOURS else ("days", 24)
     leads = (hours / size).round(3).tolist()
     top, bottom = style.panels(HEIGHTS, GAP)

@@ -42,7 +42,7 @@ class Context:
 
     @property
     def origin(self) -> pd.Timestamp:
-        return pd.Timestamp(self.forecast["time"].iloc[0])
+        return pd.DatetimeIndex(self.forecast["time"])[0]
 
     def bands(self) -> list[tuple[str, str, str]]:
         """The name and the two columns of the widest and the narrowest interval that the forecast has."""

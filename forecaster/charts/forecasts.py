@@ -56,7 +56,7 @@ def _demand(context: Context) -> list[Spec]:
     }
     actual = style.timed_line(
         "Actual", context.actual.index, context.actual, context.unit, style.INK, width=1.5
-    )  # type: ignore[arg-type]
+    )
     if "model_mean" in forecast and forecast["adjustment"].notna().any():
         own = forecast["model_mean"]
         traces.append(
@@ -71,7 +71,7 @@ def _demand(context: Context) -> list[Spec]:
 def _driver(driver: Driver) -> list[Spec]:
     kinds = (("Observed", driver.observed, "solid"), ("Assumed", driver.assumed, "dot"))
     return [
-        style.timed_line(name, values.index, values, driver.unit, style.TEAL, width=1.6, dash=dash)  # type: ignore[arg-type]
+        style.timed_line(name, values.index, values, driver.unit, style.TEAL, width=1.6, dash=dash)
         for name, values, dash in kinds
     ]
 

@@ -1,7 +1,6 @@
 """Charts of data quality: maps of days, and a finding against what was expected."""
 
-from calendar import day_abbr, month_abbr
-from datetime import date
+from calendar import day_abbr
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +21,7 @@ STATES = {
     "Withheld": style.RED,
 }
 ROW, YEAR, GAP, MARGINS = 30, 119, 34, 92
+WEEKS = 52
 MOST_POINTS = 4000
 
 
@@ -45,27 +45,27 @@ def _strips(coverage: pd.DataFrame, zone: str) -> Spec:
 
 
 def _calendar(coverage: pd.DataFrame, zone: str) -> Spec:
-    """One series: a calendar of weeks and weekdays for each year, the newest first."""
+    """One series by week and weekday, in rows of a year back from its newest day."""
     days = _judged(coverage)
     days["weekday"] = days["day"].dt.weekday
-    days["week"] = [_week(day) for day in days["day"]]
-    years = sorted(set(days["day"].dt.year), reverse=True)
+    mondays = days["day"] - pd.to_timedelta(days["weekday"], "D")
+    weeks_ago = (mondays.max() - mondays).dt.days // 7
+    days["week"] = WEEKS - 1 - weeks_ago % WEEKS
+    years = [year for _, year in days.groupby(weeks_ago // WEEKS)]
     traces, axes = [], {}
     for number, (year, domain) in enumerate(
         zip(years, style.panels([YEAR] * len(years), GAP), strict=True), 1
     ):
-        suffix = number if number > 1 else ""
-        tiles = _tiles(days[days["day"].dt.year == year], "weekday", "week", range(7), range(54))
-        traces.append(tiles | {"xgap": 2, "ygap": 2, "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"})
-        middles = [_week(date(year, month, 15)) for month in range(1, 13)]
-        months = _labels(f"Local days ({zone})" if year == years[-1] else "", middles, month_abbr[1:])
-        axes[f"xaxis{suffix}"] = months | {"anchor": f"y{suffix}"}
-        weekdays = _labels(f"<b>{year}</b>", range(0, 7, 2), day_abbr[::2])
-        axes[f"yaxis{suffix}"] = weekdays | {
-            "domain": domain,
-            "anchor": f"x{suffix}",
-            "autorange": "reversed",
+        x, y = (f"x{number}", f"y{number}") if number > 1 else ("x", "y")
+        tiles = _tiles(year, "weekday", "week", range(7), range(WEEKS))
+        traces.append(tiles | {"xgap": 2, "ygap": 2, "xaxis": x, "yaxis": y})
+        named = year[year["day"].dt.day == 15] if len(year) > 31 else year.head(1)
+        title = f"Local days ({zone})" if year is years[-1] else ""
+        axes[f"xaxis{x[1:]}"] = _labels(title, named["week"], named["day"].dt.strftime("%b %Y")) | {
+            "anchor": y
         }
+        weekdays = _labels("", range(0, 7, 2), day_abbr[::2])
+        axes[f"yaxis{y[1:]}"] = weekdays | {"domain": domain, "anchor": x, "autorange": "reversed"}
     return style.chart([*traces, *_legend()], (YEAR + GAP) * len(years) - GAP + MARGINS, **axes)
 
 
@@ -78,6 +78,8 @@ def finding_view(warehouse: "Warehouse", number: int) -> tuple[dict[Any, Any], S
 
 def _finding(finding: dict[Any, Any], rows: pd.DataFrame, unit: str | None, zone: str) -> Spec:
     withheld = rows[rows["withheld"]]
+    if finding["check"] == "gap":  # an empty row breaks the line
+        rows = pd.concat([rows, pd.DataFrame({"time": [finding["start"]]})]).sort_values("time")
     start, end = style.clock(pd.DatetimeIndex([finding["start"], finding["end"]]))
     marks = {"mode": "markers", "marker": {"size": 6, "color": style.RED}}
     traces = [
@@ -107,7 +109,9 @@ def _thinned(evidence: pd.DataFrame) -> pd.DataFrame:
 
 def _judged(coverage: pd.DataFrame) -> pd.DataFrame:
     """Each day with its place in `STATES`, and a label."""
-    missing, withheld = 1 - coverage["present"], coverage["present"] - coverage["valid"]
+    # A series' first and last days are seldom whole, and that is no gap.
+    inner = coverage["series"].duplicated() & coverage["series"].duplicated(keep="last")
+    missing, withheld = (1 - coverage["present"]) * inner, coverage["present"] - coverage["valid"]
     shares = {"missing": missing, "flagged": coverage["flagged"], "withheld": withheld}
     days = pd.DatetimeIndex(coverage["day"]).tz_localize(None).normalize()
     state, label = np.zeros(len(days), int), pd.Series(days.strftime("%a %d %b %Y"), coverage.index)
@@ -145,9 +149,5 @@ def _legend() -> list[Spec]:
 
 
 def _labels(title: str, places: Any, texts: Any) -> Spec:
-    bare = {"showgrid": False, "zeroline": False, "fixedrange": True, "ticklabelstandoff": 4}
+    bare = {"showgrid": False, "zeroline": False, "showline": False, "fixedrange": True}
     return style.axis(title, tickvals=list(places), ticktext=list(texts), **bare)
-
-
-def _week(day: date) -> int:
-    return int(f"{day:%W}")

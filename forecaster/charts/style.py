@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 Spec = dict[str, Any]
-Times = pd.DatetimeIndex | pd.Series
+Times = pd.Index | pd.Series
 
 INK, MUTED, GRID, FAINT = "#1b2536", "#5d6b80", "#e8ecf2", "#b9c3d1"
 BLUE, TEAL, AMBER, RED, GREEN = "#1f62d6", "#0d8a8a", "#e08a00", "#d23b3b", "#1d8f5a"
@@ -47,7 +47,7 @@ def clock(times: Times) -> list[str]:
     """Places on a time axis, which knows no zones. Both passes of a repeated hour share its room."""
     index = pd.DatetimeIndex(times)
     wall = index.tz_localize(None)
-    repeated = wall.tz_localize(index.tz, ambiguous="NaT").isna()
+    repeated = np.asarray(wall.tz_localize(index.tz, ambiguous="NaT").isna())
     if repeated.any():
         first_pass = wall.tz_localize(index.tz, ambiguous=np.ones(len(wall), bool))
         wall = wall.where(~repeated, wall + ((index - first_pass) - (wall - wall.floor("h"))) / 2)
@@ -100,6 +100,8 @@ def axis(title: str, **options: Any) -> Spec:
         "linecolor": FAINT,
         "zerolinecolor": FAINT,
         "automargin": True,
+        "ticks": "",
+        "ticklabelstandoff": 4,
         "exponentformat": "none",
         "separatethousands": True,
     } | options

@@ -28,7 +28,9 @@ def _chart(context: Context, width: int) -> list[str]:
     margin = max(map(len, labels.values()))
     room = max(width - margin - 3, 24)
     split = round(room * len(past) / len(levels))
-    columns = np.concatenate([_fitted(past.to_numpy(), split), _fitted(levels[len(past) :], room - split)])
+    columns = np.concatenate(
+        [_fitted(levels[: len(past)], split), _fitted(levels[len(past) :], room - split)]
+    )
     eighths = np.nan_to_num((columns - floor) / (high - floor) * HEIGHT * 8).round().astype(int)
     lines = []
     for row in reversed(range(HEIGHT)):

@@ -1,0 +1,53 @@
+"""The accuracy page: the scorecard of stored runs, and a backtest on demand."""
+
+from typing import Annotated
+
+import pandas as pd
+from fastapi import APIRouter, Query, Request, Response
+
+from forecaster.charts.accuracy import lead_spec, record_spec
+from forecaster.errors import ForecasterError
+from forecaster.web import limits
+from forecaster.web.choices import Chosen
+from forecaster.web.rendering import Served, render
+
+PERIODS = {7: "7 days", 30: "30 days", 365: "Year", 0: "All"}
+BACKTEST_DAYS = 60
+
+router = APIRouter(prefix="/accuracy")
+
+
+@router.get("", dependencies=[limits.lane("read")])
+def accuracy(
+    request: Request, warehouse: Served, choice: Chosen, days: Annotated[int, Query(ge=0, le=36500)] = 0
+) -> Response:
+    if choice is None:
+        return render(request, "no_models.html", title="Accuracy")
+    since = pd.Timestamp.now("UTC") - pd.Timedelta(days=days) if days else None
+    by_lead = warehouse.scorecard(choice.model.name, since=since)
+    return render(
+        request,
+        "accuracy.html",
+        choice=choice,
+        periods=PERIODS,
+        days=days,
+        backtest_days=BACKTEST_DAYS,
+        overall=warehouse.scorecard(choice.model.name, since=since, by_lead=False),
+        by_lead=by_lead,
+        chart=lead_spec(by_lead, choice.member.unit) if len(by_lead) else None,
+    )
+
+
+@router.get("/backtest", dependencies=[limits.lane("sql")])
+def backtest(request: Request, warehouse: Served, choice: Chosen) -> Response:
+    if choice is None or (end := choice.member.targets[0].end) is None:
+        raise ForecasterError("There are no readings to try a model on. Load some first.")
+    start = pd.Timestamp(end, unit="s", tz=choice.layout.zone).date() - pd.Timedelta(days=BACKTEST_DAYS)
+    result = warehouse.backtest(choice.model.name, series=choice.series, start=start)
+    return render(
+        request,
+        "parts/backtest.html",
+        result=result,
+        chart=lead_spec(result.by_lead, result.unit),
+        record=record_spec(result.forecasts, result.unit, choice.layout.zone),
+    )

@@ -1,0 +1,152 @@
+"""The what-if page: controls for one point, and its answer on the curve through it."""
+
+from calendar import month_name
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from fastapi import APIRouter, Depends, Request, Response
+
+from forecaster import marts
+from forecaster.charts.whatifs import Plane, whatif_spec
+from forecaster.errors import ForecasterError
+from forecaster.planning import DAY_TYPES, whatif_sql
+from forecaster.storage.tables import quoted
+from forecaster.times import DAY, HOUR
+from forecaster.warehouse import Warehouse
+from forecaster.web import limits
+from forecaster.web.choices import BlankOr, Choice, Chosen
+from forecaster.web.rendering import Served, render
+
+CURVE_POINTS = 33
+HISTORY_DAYS = 1500
+# How far past the history a slider goes, as a share of the history's range.
+OVERREACH = 0.2
+
+router = APIRouter(prefix="/whatif", dependencies=[limits.lane("whatif")])
+
+
+@dataclass(frozen=True)
+class Slider:
+    """`value` is None where the driver is to take its usual value."""
+
+    name: str
+    unit: str | None
+    low: float
+    high: float
+    step: float
+    value: float | None
+
+    @classmethod
+    def over(cls, name: str, unit: str | None, history: "pd.Series[float]", given: str | None) -> "Slider":
+        seen = history.dropna() if history.count() else pd.Series([0.0])
+        reach = OVERREACH * (seen.max() - seen.min()) or 1
+        digits = 1 - int(np.log10(reach) // 1)
+        low = seen.min() - reach if seen.min() < 0 or name == "temperature" else max(seen.min() - reach, 0)
+        low, high, newest = np.round([low, seen.max() + reach, seen.iloc[0]], digits).tolist()
+        return cls(name, unit, low, high, 10.0**-digits, newest if given is None else _number(name, given))
+
+
+@dataclass(frozen=True)
+class Question:
+    choice: Choice
+    when: dict[str, Any]
+    sliders: list[Slider]
+    history: pd.DataFrame
+
+    @property
+    def point(self) -> dict[str, Any]:
+        return {one.name: one.value for one in self.sliders if one.value is not None} | self.when
+
+
+def _question(
+    request: Request,
+    warehouse: Served,
+    choice: Chosen,
+    day_type: str = "workday",
+    time_of_day: str = "07:00",
+    month: BlankOr[int] = None,
+) -> Question | None:
+    if choice is None:
+        return None
+    when: dict[str, Any] = {"time_of_day": time_of_day} if choice.model.step.seconds < DAY else {}
+    when |= {"day_type": day_type} | ({"month": month} if month else {})
+    history = _history(warehouse, choice, time_of_day)
+    sliders = [
+        Slider.over(name, series.unit, history[name], request.query_params.get(f"driver.{name}"))
+        for name, series in choice.member.drivers.items()
+    ]
+    return Question(choice, when, sliders, history)
+
+
+Asked = Annotated[Question | None, Depends(_question)]
+
+
+@router.get("")
+def whatif(request: Request, warehouse: Served, question: Asked) -> Response:
+    if question is None:
+        return render(request, "no_models.html", title="What-if")
+    options = {
+        "day_types": [(name, name.capitalize()) for name in DAY_TYPES],
+        "months": [("", "Any"), *enumerate(month_name[1:], 1)],
+        "times": _times_of_day(question.choice),
+    }
+    return render(request, "whatif.html", **options, **_answered(warehouse, question))
+
+
+@router.get("/answer")
+def answer(request: Request, warehouse: Served, question: Asked) -> Response:
+    if question is None:
+        raise ForecasterError("The warehouse has no model any more. Load this page again.")
+    return render(request, "parts/answer.html", **_answered(warehouse, question))
+
+
+def _answered(warehouse: Warehouse, question: Question) -> dict[str, Any]:
+    choice, point = question.choice, question.point
+    name, series, member = choice.model.name, choice.series, choice.member
+    found = warehouse.whatif(name, point, series=series)
+    neighbours = warehouse.neighbours(name, point, series=series)
+    across = min(question.sliders, key=lambda one: one.name != "temperature", default=None)
+    if across:
+        ends = [across.low, across.high, *([] if across.value is None else [across.value])]
+        sweep = np.linspace(min(ends), max(ends), CURVE_POINTS)
+        curve = warehouse.whatif(name, point | {across.name: sweep}, series=series)
+        plane = Plane(across.name, across.unit, member.name, member.unit, choice.layout.zone)
+        marked = found
+    else:
+        curve = found.loc[[0, 0]].assign(time=question.history["time"].iloc[[-1, 0]].array)
+        plane, marked = Plane("time", None, member.name, member.unit, choice.layout.zone), curve.tail(1)
+    return {
+        "question": question,
+        "answer": found.iloc[0],
+        "chart": whatif_spec(plane, marked, curve, question.history, neighbours),
+        "sql": whatif_sql(name, point | {"series": series}),
+    }
+
+
+def _history(warehouse: Warehouse, choice: Choice, time_of_day: str) -> pd.DataFrame:
+    """One row a day, the newest first: the step that holds that time of day."""
+    columns = ", ".join(["time", "target", *map(quoted, choice.model.drivers)])
+    with marts.fresh(warehouse.store, choice.model.name) as (db, mart):
+        return db.execute(
+            f"""SELECT {columns} FROM {mart.layout.table}
+            WHERE series = $series AND target IS NOT NULL
+                AND (epoch(try_cast($clock AS TIME)) - round(time_of_day * {HOUR}) + {DAY}) % {DAY} < $step
+            ORDER BY time DESC LIMIT {HISTORY_DAYS}""",
+            {"series": choice.member.name, "clock": time_of_day, "step": choice.model.step.seconds},
+        ).df()
+
+
+def _times_of_day(choice: Choice) -> list[str]:
+    every = min(max(choice.model.step.seconds, HOUR // 4), HOUR)
+    return [f"{second // HOUR:02}:{second % HOUR // 60:02}" for second in range(0, DAY, every)]
+
+
+def _number(name: str, text: str) -> float | None:
+    try:
+        return float(text) if text.strip() else None
+    except ValueError:
+        raise ForecasterError(
+            f"{name} = {text!r} is not a number. Leave it blank for its usual value."
+        ) from None
