@@ -37,7 +37,7 @@ def length(kind, step, rng):
 def plant(time, values, kinds, rng, share=None, apart=10 * DAY):
     """The corrupted values, and the spans as (kind, first row, stop row).
 
-    The kinds take turns, until they cover `share` of the readings or, without one, until there is one a month.
+    The kinds take turns, until they cover `share` of the readings or, without one, there is one a month.
     """
     step = int(np.median(np.diff(time)))
     corrupted, level = values.copy(), np.abs(values).mean()

@@ -1,6 +1,6 @@
 """What every load does: respect operators' corrections, then check what it brought."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,11 +9,11 @@ from forecaster.maths.faults import WARNING, Fault
 from forecaster.storage.readings import Readings, current
 from forecaster.storage.series import all_series
 from forecaster.storage.store import Store
-from forecaster.storage.tables import Connection, among, fetch
+from forecaster.storage.tables import Connection, among
 from forecaster.times import DAY
 from forecaster.validation.ledger import Finding, Revision, standing
 from forecaster.validation.rules import review
-from forecaster.validation.withholding import inside
+from forecaster.validation.withholding import inside, update_withheld
 
 
 def check_loaded(
@@ -33,7 +33,12 @@ def check_loaded(
         revision = review(db, store.zone, changed)
     for series_id, instants in conflicts.items():
         revision.compare(series_id, None, [], _conflicts(db, series_id, instants))
-    return revision.write(db, version)
+    found = revision.write(db, version)
+    # A corrected reading is exempt from withholding; one that has replaced it is not.
+    corrected = _corrections(db, touched)
+    replaced = [key for key, start, _ in corrected if touched[key][0] <= start < touched[key][1]]
+    update_withheld(db, version, set(replaced))
+    return found
 
 
 def _conflicts(db: Connection, series_id: int, instants: ArrayLike) -> Iterator[Fault]:
@@ -54,15 +59,17 @@ def _conflicts(db: Connection, series_id: int, instants: ArrayLike) -> Iterator[
 
 def keep_corrections(db: Connection, incoming: Mapping[int, Readings]) -> dict[int, Readings]:
     """The readings less those that an operator has corrected, so that an old file cannot bring them back."""
-    corrected = fetch(
-        db,
-        f"""SELECT series_id, start, replaced FROM store.decisions
-        WHERE action = 'correct' AND until_version IS NULL AND {among("series_id", incoming)}""",
-    )
     kept = dict(incoming)
-    for series_id, start, replaced in zip(*(column.tolist() for column in corrected.values()), strict=True):
+    for series_id, start, replaced in _corrections(db, incoming):
         readings = kept[series_id]
         row = int(readings.time.searchsorted(start))
         if row < len(readings) and (readings.time[row], readings.value[row]) == (start, replaced):
             kept[series_id] = readings[np.arange(len(readings)) != row]
     return kept
+
+
+def _corrections(db: Connection, series_ids: Collection[int]) -> list[tuple[int, int, float]]:
+    """The series, instant and replaced value of each correction in force."""
+    query = f"""SELECT series_id, epoch(start)::BIGINT, replaced FROM store.decisions
+        WHERE action = 'correct' AND until_version IS NULL AND {among("series_id", series_ids)}"""
+    return db.execute(query).fetchall()

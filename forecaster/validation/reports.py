@@ -92,7 +92,7 @@ def _share(readings: Readings, edges: Ints) -> Floats:
         return np.zeros(len(edges) - 1)
     last = np.maximum(readings.time.searchsorted(edges, "right") - 1, 0)
     covered = readings.seconds.cumsum()[last] - np.clip(readings.end[last] - edges, 0, readings.seconds[last])
-    return np.diff(covered) / np.diff(edges)
+    return np.asarray(np.diff(covered) / np.diff(edges))
 
 
 def _period(store: Store, start: When | None, end: When | None) -> tuple[int, int]:

@@ -45,7 +45,7 @@ def review(db: Connection, zone: str, changed: Mapping[Series, int]) -> Revision
     if after_gaps:
         asked = {"series_ids": [one.id for one in after_gaps], "instants": list(after_gaps.values())}
         previous = dict(db.execute(sql_text("validation/previous_readings"), asked).fetchall())
-        changed = {one: previous.get(one.id, one.start) for one in after_gaps}
+        changed = {one: previous.get(one.id, one.start or 0) for one in after_gaps}
         _review(db, zone, changed, revision, patient=False)
     revision.spare_decided(db)
     return revision

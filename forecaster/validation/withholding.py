@@ -50,7 +50,7 @@ def withheld_spans(db: Connection, series_ids: Collection[int]) -> dict[int, set
 def inside(instants: Ints, spans: Collection[Span]) -> Bools:
     """Which instants lie in any of the half-open spans, which may overlap."""
     starts, ends = np.sort(np.array(list(spans), np.int64).reshape(-1, 2), axis=0).T
-    return starts.searchsorted(instants, "right") > ends.searchsorted(instants, "right")
+    return np.asarray(starts.searchsorted(instants, "right") > ends.searchsorted(instants, "right"))
 
 
 def _merged(rows: Columns) -> set[Span]:

@@ -88,7 +88,7 @@ def _may_rest_at(trace: Trace, row: int, others: Floats) -> bool:
         return True
     step = resolution(others)
     if np.ptp(others) <= 5 * step or (
-        0 < value <= 15 * step and others.min() >= 0 and (at_floor or share > 0.05)
+        0 < value <= 15 * step and others.min() >= 0 and (at_floor or share > 0.05 or value <= 5 * step)
     ):
         return True
     is_round = float(f"{value:.2g}") == value

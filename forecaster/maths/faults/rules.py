@@ -8,9 +8,10 @@ from forecaster.arrays import Floats, Ints
 from forecaster.maths.faults.fault import FAULT, Fault
 from forecaster.maths.faults.flat import find_stuck
 from forecaster.maths.faults.gaps import find_gaps
-from forecaster.maths.faults.jumps import find_spikes, find_surges
 from forecaster.maths.faults.shifts import find_clock_shifts, find_level_changes
 from forecaster.maths.faults.slips import find_slips
+from forecaster.maths.faults.spikes import find_spikes
+from forecaster.maths.faults.surges import find_surges
 from forecaster.maths.faults.trace import Trace, Traits
 from forecaster.maths.faults.values import find_bad_values, find_negatives, is_code, is_impossible
 from forecaster.maths.faults.zeros import find_dropouts

@@ -80,7 +80,7 @@ def _peaks(score: Floats, eligible: Bools) -> Ints:
     """The eligible days whose score is the highest within two days."""
     if not eligible.any():
         return np.zeros(0, np.int64)
-    return (eligible & (score >= np.fmax.reduce(windows(score, 2, 2), axis=1))).nonzero()[0]
+    return np.flatnonzero(eligible & (score >= np.fmax.reduce(windows(score, 2, 2), axis=1)))
 
 
 def _from_day(trace: Trace, check: str, day: int, message: str) -> Fault:

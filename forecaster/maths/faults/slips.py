@@ -4,15 +4,19 @@ In logarithms that is a step, and the same step back, with the daily pattern unc
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from forecaster.arrays import Floats
+from forecaster.arrays import Bools, Floats, Ints
 from forecaster.maths.faults.fault import DAY, HOUR, Fault, duration, quantity
 from forecaster.maths.faults.trace import (
+    COARSE,
+    FEW_JUMPS,
     LONGEST,
     Trace,
     Usual,
+    earlier,
     first_true,
     is_familiar,
     quantile,
@@ -21,11 +25,24 @@ from forecaster.maths.faults.trace import (
 )
 
 SMALLEST = np.log(2.6)
-# Beyond this factor no real change keeps the daily pattern, so less evidence is needed.
-LARGE = np.log(50)
+# The larger the factor, the less else it takes to rule out a real change.
+LARGE, HUGE = np.log(50), np.log(300)
 # MJ and kWh; kW and kWh a quarter-hour; m³ of gas and kWh; decimal points; seconds and hours.
-FACTORS = np.array([3.6, 4, 10, 11, 12, 60, 100, 1000, 3600, 1e6])
-_WIDTHS = (1, 4, 16)
+FACTORS = np.log([3.6, 4, 10, 11, 12, 60, 100, 1000, 3600, 1e6])
+# How many readings either side an edge is measured over.
+_SHARP, _WIDE, _WIDER = (1,), (1, 4, 16), (3, 12, 40)
+_NEAR = 16
+
+
+class _Step(NamedTuple):
+    """A span of a stretch, with the sizes of its two edges and of ordinary ones."""
+
+    first: int
+    stop: int
+    sign: float
+    rise: float
+    fall: float | None
+    noise: float
 
 
 def find_slips(trace: Trace) -> Iterator[Fault]:
@@ -38,7 +55,7 @@ def find_slips(trace: Trace) -> Iterator[Fault]:
             yield from _Stretch(trace, logs, day).faults()
 
 
-def _suspect_days(trace: Trace, logs: Floats, positive: Floats) -> Floats:
+def _suspect_days(trace: Trace, logs: Floats, positive: Bools) -> Ints:
     """Days with a rare leap between readings, or a mean that leaves the range of the week before."""
     leaps = np.zeros(len(trace))
     np.subtract(logs[1:], logs[:-1], out=leaps[1:], where=positive[1:] & positive[:-1])
@@ -53,7 +70,7 @@ def _suspect_days(trace: Trace, logs: Floats, positive: Floats) -> Floats:
         return np.zeros(0, int)
     leaping &= largest > 1.3 * Usual(largest)(0.7)
     steady = Usual(counted / np.maximum(trace.counts, 1), before=7, after=-1)(0.3) == 1
-    return (steady & (leaping | (beyond > 0.6))).nonzero()[0]
+    return np.flatnonzero(steady & (leaping | (beyond > 0.6)))
 
 
 class _Stretch:
@@ -95,89 +112,128 @@ class _Stretch:
         """Sharp edges suit smooth demand and short slips; wider ones see through noise."""
         if self.today.start < 7 or self.today.start == self.today.stop:
             return
-        hourly = self.trace.seconds[self.rows[self.today.start]] <= 2 * HOUR
-        found = []
-        for widths in (_WIDTHS[:1], _WIDTHS) if hourly else (_WIDTHS[:1],):
+        seconds = self.trace.seconds[self.rows[self.today.start]]
+        for widths in (_SHARP, _WIDE, _WIDER)[: 1 + int(seconds <= 2 * HOUR) + int(seconds <= HOUR / 2)]:
             steps = self._steps(widths)
+            today = steps[self.today]
+            if np.abs(today).max() < 0.85 * SMALLEST:
+                continue
             noise = self._noise(steps)
-            for first in {int(steps[self.today].argmax()), int(steps[self.today].argmin())}:
-                if fault := self._judge(steps, self.today.start + first, noise):
-                    found.append(fault)
-        yield from found
+            for first in (int(today.argmin()), int(today.argmax())):
+                step = self._follow(steps, self.today.start + first, noise)
+                if step and (
+                    fault := self._lasting(step) if step.fall is None else self._ended(step, step.fall)
+                ):
+                    yield fault
 
     def _noise(self, steps: Floats) -> float:
         """The largest step of a lively day in the weeks before."""
         past = slice(self.today.start)
         _, firsts = np.unique(self.time[past] // DAY, return_index=True)
-        return quantile(np.maximum.reduceat(np.abs(steps[past]), firsts), 0.75)
+        coarse = self.trace.seconds[self.rows[past.stop]] >= COARSE
+        return quantile(np.maximum.reduceat(np.abs(steps[past]), firsts), 0.75) * (FEW_JUMPS if coarse else 1)
 
-    def _judge(self, steps: Floats, first: int, noise: float) -> Fault | None:
-        size, sign = abs(steps[first]), np.sign(steps[first])
+    def _follow(self, steps: Floats, first: int, noise: float) -> _Step | None:
+        """The step at `first`, if it stands out, up to where it is taken back."""
+        rise, sign = abs(steps[first]), np.sign(steps[first])
         steps = sign * steps
-        if size < max(0.85 * SMALLEST, 1.6 * noise) or steps[max(first - 16, 0) : first + 16].max() > size:
+        if (
+            rise < max(0.85 * SMALLEST, 1.6 * noise)
+            or steps[max(first - _NEAR, 0) : first + _NEAR].max() > rise
+        ):
             return None
         horizon = self._at(first, LONGEST + 1)
-        stop = first + 1 + first_true(steps[first + 1 : horizon] < -0.65 * size)
+        stop = first + 1 + first_true(steps[first + 1 : horizon] < -0.65 * rise)
         if stop < horizon:
-            stop += int(steps[stop : min(stop + 16, horizon)].argmin())
-        if stop - first < 3 or self._is_return(first, stop, sign * size):
+            stop += int(steps[stop : min(stop + _NEAR, horizon)].argmin())
+        if stop - first < 3 or self._is_return(first, stop, sign * rise):
             return None
-        rows = int(self.rows[first]), int(self.rows[stop - 1]) + 1
-        if stop == horizon:
-            return self._lasting(first, stop, rows, sign * size)
-        step = (size - steps[stop]) / 2
-        shift = self._shift(first, stop) * sign
-        if min(step, shift / 0.6) < SMALLEST:
+        return _Step(first, stop, sign, rise, -steps[stop] if stop < horizon else None, noise)
+
+    def _ended(self, step: _Step, fall: float) -> Fault | None:
+        first, stop, sign, rise, _, noise = step
+        size, shift = (rise + fall) / 2, sign * self._shift(first, stop)
+        if min(size, shift / 0.6) < SMALLEST:
             return None
-        factor = FACTORS[np.abs(np.log(FACTORS) - step).argmin()]
-        known = abs(np.log(factor) - step) < 0.12 + noise / 3
-        even = abs(size + steps[stop]) < 0.2 + noise and abs(shift - step) < 0.35 + noise / 2
-        exact = noise < 0.3 and max(abs(np.log(factor) - edge) for edge in (size, -steps[stop])) < 0.2
-        if step > LARGE:
-            alike = (known or step > np.log(300)) and min(size, -steps[stop]) > LARGE
+        nearest = _nearest_factor(size)
+        known = abs(nearest - size) < 0.12 + noise / 3
+        if size > LARGE:
+            slipped = (known or size > HUGE) and min(rise, fall) > LARGE
+        elif sign > 0 and noise < 0.3 and max(abs(nearest - rise), abs(nearest - fall)) < 0.2:
+            slipped = True
         else:
-            alike = (exact and sign > 0) or (even and self._keeps_pattern(first, stop, sign, known))
-        clear = alike and self._is_well_measured(first, stop)
-        if not clear and self.trace.lasts(*rows) < DAY:
+            even = abs(rise - fall) < 0.2 + noise and abs(shift - size) < 0.35 + noise / 2
+            slipped = even and self._keeps_pattern(step, known)
+        clear = slipped and self._is_well_measured(first, stop) and self._is_foreign(step)
+        lasted = self.trace.lasts(*self._span(first, stop))
+        if not clear and lasted < DAY:
             return None
-        lasted = duration(self.trace.lasts(*rows))
         message = (
-            f"{_times(sign * (np.log(factor) if known else step))} the readings either side, for {lasted}"
+            f"{_times(sign * (nearest if known else size))} the readings either side, for {duration(lasted)}"
         )
-        return self.trace.fault("unit" if clear else "level", clear, *rows, message)
+        return self.trace.fault("unit" if clear else "level", clear, *self._span(first, stop), message)
+
+    def _lasting(self, step: _Step) -> Fault | None:
+        first, stop, sign, rise, _, _ = step
+        shift = sign * (
+            quantile(self.rest[first:stop]) - quantile(self.rest[self._at(first, -7 * DAY) : first])
+        )
+        if shift < SMALLEST:
+            return None
+        known = max(abs(_nearest_factor(rise) - rise), abs(shift - rise) / 2) < 0.15
+        slipped = rise > HUGE or (known and sign > 0 and self._is_well_measured(first, stop))
+        message = (
+            f"at once {_times(sign * rise)} the readings before, and not back: a new unit, or a real change"
+        )
+        return self.trace.fault("unit" if slipped else "level", False, *self._span(first, stop), message)
+
+    def _span(self, first: int, stop: int) -> tuple[int, int]:
+        """As rows of the trace."""
+        return int(self.rows[first]), int(self.rows[stop - 1]) + 1
 
     def _is_return(self, first: int, stop: int, step: float) -> bool:
         """Whether the step only goes back to a level held for days in the weeks before."""
         new = quantile(self.rest[first : min(stop, max(self._at(first, DAY), first + 3))])
         before = np.sign(step) * (self.rest[:first] - new)
-        steps_back = self._steps(_WIDTHS[:1])[:first] * np.sign(step) < -0.65 * abs(step)
+        steps_back = self._steps(_SHARP)[:first] * np.sign(step) < -0.65 * abs(step)
         return is_familiar(before > -0.3 * abs(step)) and bool(steps_back.any())
 
     def _shift(self, first: int, stop: int) -> float:
         """The step again, from the day or so on each side of both edges."""
         width = max(self._at(first, DAY) - first, 3)
         inside = min(width, stop - first)
-        rise = quantile(self.rest[first : first + inside]) - quantile(
-            self.rest[max(first - width, 0) : first]
-        )
-        fall = quantile(self.rest[stop - inside : stop]) - quantile(self.rest[stop : stop + width])
-        return (rise + fall) / 2
+        before, after = self.rest[max(first - width, 0) : first], self.rest[stop : stop + width]
+        head, tail = self.rest[first : first + inside], self.rest[stop - inside : stop]
+        return (quantile(head) - quantile(before) + quantile(tail) - quantile(after)) / 2
+
+    def _is_foreign(self, step: _Step) -> bool:
+        """Whether both edges are abrupt and the span leaves the usual range, unlike a frost or a car charger."""
+        edges = step.sign * (self.rest[[step.first, step.stop - 1]] - self.rest[[step.first - 1, step.stop]])
+        day = self.trace.day_of(self.rows[step.first])
+        extremes = earlier(self.trace.high if step.sign > 0 else self.trace.low, day, 7)
+        usual = quantile(step.sign * np.log(extremes[extremes > 0]), 0.5)
+        reached = (step.sign * self.logs[step.first : step.stop]).max()
+        week = self.rest[self._at(step.first, -7 * DAY) : step.first]
+        held = step.sign * (quantile(self.rest[step.first : step.stop]) - quantile(week))
+        return bool(edges.min() > 0.35 * step.rise and min(reached - usual, held / 1.5) > 0.3 * step.rise)
 
     def _is_well_measured(self, first: int, stop: int) -> bool:
         """Whether ratios mean much here: not among zeros, nor in a meter's last digit."""
         before = self.trace.value[self.trace.before(self.rows[first], 2 * DAY)]
-        inside = self.trace.value[self.rows[first] : self.rows[stop - 1] + 1]
+        inside = self.trace.value[slice(*self._span(first, stop))]
         return all(
             np.count_nonzero(values <= 0) <= 0.02 * len(values) for values in (before, inside)
         ) and quantile(before, 0.1) >= 12 * resolution(before)
 
-    def _keeps_pattern(self, first: int, stop: int, sign: float, known: bool) -> bool:
+    def _keeps_pattern(self, step: _Step, known: bool) -> bool:
         """A closure flattens the pattern, and heating that comes on changes it. A unit does neither."""
+        first, stop, sign, _, _, noise = step
         if self.trace.seconds[self.rows[first]] > 2 * HOUR:
-            return sign > 0 and known
+            return sign > 0 and known and noise < 0.6
         before = slice(self._at(first, -7 * DAY), first)
-        if self.trace.lasts(self.rows[first], self.rows[stop - 1] + 1) < DAY:
-            return known and _roughness(self.rest[first:stop]) < 2.5 * _roughness(self.rest[before]) + 0.02
+        if self.trace.lasts(*self._span(first, stop)) < DAY:
+            inside, usual = _roughness(self.rest[first:stop]), _roughness(self.rest[before])
+            return known and noise < 0.8 and 0.25 * usual - 0.02 < inside < 2.5 * usual + 0.02
         swing = self._swing(slice(first, stop)) / max(self._swing(before), 1e-9)
         return (known or sign > 0) and (0.4 if sign > 0 else 0.55) < swing < 2.2
 
@@ -189,16 +245,9 @@ class _Stretch:
         squares = np.bincount(days, (logs - (np.bincount(days, logs) / counts)[days]) ** 2) / counts
         return float(np.sqrt(quantile(squares[counts >= 0.7 * counts.max()])))
 
-    def _lasting(self, first: int, stop: int, rows: tuple[int, int], step: float) -> Fault | None:
-        shift = quantile(self.rest[first:stop]) - quantile(self.rest[self._at(first, -7 * DAY) : first])
-        if shift * np.sign(step) < SMALLEST:
-            return None
-        message = (
-            f"at once {_times(step)} the readings before, with no way back: a new unit, or a real change"
-        )
-        known = np.abs(np.log(FACTORS) - abs(step)).min() < 0.15 and self._is_well_measured(first, stop)
-        slip = step > np.log(300) or (known and abs(shift - step) < 0.3)
-        return self.trace.fault("unit" if slip else "level", False, *rows, message)
+
+def _nearest_factor(size: float) -> float:
+    return float(FACTORS[np.abs(FACTORS - size).argmin()])
 
 
 def _roughness(values: Floats) -> float:

@@ -21,6 +21,10 @@ LONGEST = 15 * DAY
 DAYS_BEFORE, DAYS_AFTER = 21, 7
 REACH_BACK, REACH_AHEAD = 25 * DAY, 25 * DAY
 FEWEST_DAYS = 3
+# From this step on a day has too few readings for its largest jump to be a large one, by about this factor.
+COARSE, FEW_JUMPS = 6 * HOUR, 2.2
+# The longest clear fault leaves more than this share of the days before it ends untouched.
+FAMILIAR = 0.2
 
 
 @dataclass(frozen=True)
@@ -136,7 +140,7 @@ class Usual:
     def __init__(self, by_day: Floats, before: int = DAYS_BEFORE, after: int = DAYS_AFTER) -> None:
         self._sorted = windows(by_day, before, after)
         self._sorted.sort()
-        self._known = (self._sorted == self._sorted).sum(axis=1)
+        self._known = np.isfinite(self._sorted).sum(axis=1)
         self._sorted[self._known < FEWEST_DAYS] = np.nan
         self._days = np.arange(len(by_day))
 
@@ -149,21 +153,22 @@ def windows(by_day: Floats, before: int, after: int) -> Floats:
     """A row for each day: the figures from `before` days earlier to `after` days later."""
     padded = np.full(before + len(by_day) + max(after, 0), np.nan)
     padded[before : before + len(by_day)] = by_day
-    return padded[np.arange(len(by_day))[:, None] + np.arange(before + after + 1)]
+    return np.asarray(padded[np.arange(len(by_day))[:, None] + np.arange(before + after + 1)])
 
 
 def earlier(by_day: Floats, day: int, days: int = DAYS_BEFORE) -> Floats:
     """The known figures of the days before a day."""
     figures = by_day[max(day - days, 0) : day]
-    return figures[figures == figures]
+    return figures[~np.isnan(figures)]
 
 
-def is_familiar(days_like_it: Bools) -> bool:
-    """Whether so many of the earlier days were like this that it may be the end of a fault, not the start.
+def is_familiar(like_it: Bools) -> bool:
+    """Whether a level is so well known from the weeks before that going to it ends a fault, not starts one.
 
-    The longest clear fault leaves more than this share of `DAYS_BEFORE` untouched.
+    A level that both came and went in those weeks, and held for less than half of them, was itself a fault.
     """
-    return np.count_nonzero(days_like_it) > 0.2 * len(days_like_it)
+    share = np.count_nonzero(like_it) / max(len(like_it), 1)
+    return bool(share > 0.5 or (share > FAMILIAR and like_it[: len(like_it) // 12 + 1].any()))
 
 
 def quantile(values: Floats, share: float = 0.5) -> float:

@@ -55,7 +55,7 @@ def _judge(trace: Trace, row: int) -> Fault | None:
     if stop == horizon:
         stop += first_true(trace.size[stop:] > limit)
     seen = between(trace.value[row:stop].min(), trace.value[row:stop].max(), trace.unit)
-    before = between(*(trace.as_read(level, row) for level in (floor, recent.max())), trace.unit)
+    before = between(trace.as_read(floor, row), trace.as_read(recent.max(), row), trace.unit)
     message = f"{seen} for {duration(trace.lasts(first, stop))}; just before, it gave {before}"
     return trace.fault(check, clear, first, stop, message)
 
@@ -72,7 +72,7 @@ def _diagnose(levels: Floats, usual: float, daily_means: Floats) -> str | None:
 
 def _is_ordinary_fall(trace: Trace, first: int, row: int, stop: int) -> bool:
     """Whether the series reached zero as it often moves: a temperature by degrees, a boiler by cycling."""
-    fall = trace.level[first - 1] - trace.level[row]
+    fall = float(trace.level[first - 1] - trace.level[row])
     weeks = trace.before(first, 14 * DAY)
     jumps = trace.jump[weeks][1:]
     signed = np.count_nonzero(earlier(trace.low, trace.day_of(row), 14) < -0.3 * fall) > 1
@@ -82,7 +82,7 @@ def _is_ordinary_fall(trace: Trace, first: int, row: int, stop: int) -> bool:
         return False
     if trace.level[row:stop].any():
         return fall < 3 * quantile(np.abs(jumps[-96:]), 0.75)
-    stopped = np.count_nonzero((trace.level[weeks][1:] == 0) & (jumps < 0))
+    stopped = int(np.count_nonzero((trace.level[weeks][1:] == 0) & (jumps < 0)))
     return stopped >= 2 and fall < -quantile(jumps, 0.02)
 
 
@@ -106,8 +106,8 @@ def _is_sudden(trace: Trace, row: int, stop: int, floor: float) -> bool:
     levels = trace.level[week]
     natural = np.count_nonzero((np.abs(levels) > 0.1 * floor) & (levels < 0.3 * floor))
     resumed = trace.level[trace.after(stop, 0, 2)].max()
-    slid = trace.level[trace.before(row, 0, 4)].max() > 2 * trace.level[row - 1]
-    climbs = trace.level[trace.after(stop, 0, 4)].max(initial=0) > 2 * trace.level[stop]
+    slid = trace.jump[trace.before(row, 0, 2)].max() < 0.5 * trace.jump[row]
+    climbs = trace.level[trace.after(stop, 0, 4)].max() > 1.3 * trace.level[stop]
     coarse = trace.as_read(floor, row) < 4 * resolution(trace.value[week]) < np.inf
     return bool(
         natural <= 0.03 * len(levels) and resumed >= 0.4 * floor and not (coarse or (slid and climbs))
