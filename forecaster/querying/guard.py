@@ -7,11 +7,10 @@ transaction is read-only; this adds what those let through, such as reading the 
 from collections.abc import Collection
 
 from forecaster.errors import ForecasterError, UnknownNameError
-from forecaster.querying import tree
+from forecaster.querying import functions, tree
 from forecaster.querying.tree import Node, Scope
 
-OUR_FUNCTIONS = ("whatif", "neighbours", "forecast", "totals", "paths")
-TABLE_FUNCTIONS = (*OUR_FUNCTIONS, "range", "generate_series", "unnest", "json_each", "json_tree")
+TABLE_FUNCTIONS = (*functions.OPTIONS, "range", "generate_series", "unnest", "json_each", "json_tree")
 SCHEMAS = ("main", "marts", "store", "cache", "information_schema")
 LARGEST_SIZE = 1000
 
@@ -73,12 +72,12 @@ def _check_function(node: Node) -> None:
     name = node["function_name"].lower()
     if name in _ENGINE_FUNCTIONS or name.startswith(_ENGINE_PREFIXES):
         raise ForecasterError(f"SQL cannot reach files or settings, so {name}() is not allowed.")
-    if name in OUR_FUNCTIONS:
+    if name in functions.OPTIONS:
         raise ForecasterError(f"{name}() gives a table. Write SELECT * FROM {name}(...).")
     if name in _SIZED and not _has_small_size(node, _SIZED[name]):
         instead = f" In FROM, {name}() takes any bounds." if name in TABLE_FUNCTIONS else ""
         raise ForecasterError(
-            f"To limit memory, write {name}(...) with sizes that are plain numbers up to {LARGEST_SIZE}.{instead}"
+            f"To limit memory, sizes in {name}() must be plain numbers up to {LARGEST_SIZE}.{instead}"
         )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from forecaster import marts
 from forecaster.errors import UnknownNameError
 from forecaster.marts.registry import register
-from forecaster.querying import guard, tree
+from forecaster.querying import calls, guard, tree
 from forecaster.querying.limits import Budget, Limits
 from forecaster.querying.runner import Runner, bound, snapshot
 from forecaster.querying.tree import Node
@@ -30,10 +30,12 @@ def sql(
     """
     with snapshot(store) as db:
         root = tree.parse(db, query)
+        ours = calls.find(root)
         guard.check(root, frames or ())
     values = bound(root, parameters)
     _bring_up_to_date(store, root)
-    return Runner(store, values, frames or {}, Budget(limits or Limits())).frame(root, query)
+    runner = Runner(store, values, frames or {}, Budget(limits or Limits()))
+    return calls.answer(runner, root, ours) if ours else runner.frame(root, query)
 
 
 def _bring_up_to_date(store: Store, root: Node) -> None:

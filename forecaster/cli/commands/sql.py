@@ -42,10 +42,22 @@ def sql(
     forecaster sql "SELECT * FROM series"
     forecaster sql "FROM whatif('heat_1h', temperature := -15, time := '2027-01-11 06:00')"
     """
-    from forecaster import querying
+    from forecaster.loading import read_table
+    from forecaster.querying import Limits
 
     if query is not None and file:
         raise click.UsageError("Give a statement or --file, not both.")
-    store, limits = warehouse.store, querying.Limits(seconds or querying.Limits.seconds)
-    text = query if query is not None else (file or sys.stdin).read()
-    show(querying.sql(store, text, parameters, limits=limits), output_format, output)
+    tables = {name: read_table(path, warehouse.store.zone, times=None) for name, path in frames.items()}
+    limits = Limits(seconds) if seconds else None
+    if query is None and not file and sys.stdin.isatty():
+        from forecaster.querying.shell import shell
+
+        if parameters or output_format or output:
+            raise click.UsageError("--parameter, --format and --output need a statement or --file.")
+        shell(warehouse.store, lambda text: warehouse.sql(text, None, tables, limits=limits), click.echo)
+        return
+    try:
+        text = query if query is not None else (file or sys.stdin).read()
+    except UnicodeDecodeError as error:
+        raise click.ClickException(f"The statement is not UTF-8 text ({error}). Save it as UTF-8.") from None
+    show(warehouse.sql(text, parameters, tables, limits=limits), output_format, output)

@@ -1,0 +1,74 @@
+"""Memories kept between questions, so that a what-if costs only its own arithmetic."""
+
+import threading
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from forecaster.forecasting.extracts import save_cache
+from forecaster.forecasting.memories import recall
+from forecaster.marts import Layout, Member
+from forecaster.storage.definitions import Definitions
+from forecaster.storage.store import Store
+from forecaster.storage.versions import newest_version
+from forecaster.times import When, to_instant
+
+if TYPE_CHECKING:
+    from forecaster.estimator import Memory
+
+MOST_ROWS = 1_000_000
+
+# A memory is not for two threads at once. Taking turns also leaves a core to scheduled runs.
+one_at_a_time = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Kept:
+    """`memory` holds all of its rows, so it needs neither the database nor the lease."""
+
+    definitions: Definitions
+    version: int
+    layout: Layout
+    member: Member
+    memory: "Memory"
+    newest: int
+    size: int
+
+    def origin(self, origin: When | None) -> int:
+        if origin is None:
+            return self.newest
+        grid = self.layout.grid
+        return grid.start(grid.step_at(to_instant(origin, grid.zone, "origin")))
+
+    def save_past(self, store: Store) -> None:
+        """Spare the next process what this memory had to compute."""
+        with one_at_a_time:
+            unsaved = self.memory.unsaved()
+        save_cache(store, self.layout, self.member, self.version, unsaved)
+
+
+_kept: WeakKeyDictionary[Store, dict[tuple[str, str | None], Kept]] = WeakKeyDictionary()
+
+
+def kept_memory(store: Store, model: str, series: str | None) -> Kept:
+    """Read again only if the warehouse or its definitions have changed."""
+    with one_at_a_time:
+        shelf, definitions = _kept.setdefault(store, {}), store.definitions
+        with store.reading() as db:
+            version = newest_version(db)
+        kept = shelf.pop((model, series), None)
+        if kept is None or kept.version != version or kept.definitions is not definitions:
+            kept = _read(store, definitions, model, series)
+        while shelf and kept.size + sum(one.size for one in shelf.values()) > MOST_ROWS:
+            del shelf[next(iter(shelf))]
+        shelf[model, series] = kept
+        return kept
+
+
+def _read(store: Store, definitions: Definitions, model: str, series: str | None) -> Kept:
+    with recall(store, model, series) as found:
+        found.memory.load_all()
+        size = len(found.mart.steps[found.member.name])
+        return Kept(
+            definitions, found.mart.version, found.layout, found.member, found.memory, found.origin, size
+        )
