@@ -11,7 +11,7 @@ from forecaster.storage.calendar import Calendar, day_of_week
 from forecaster.times import DAY, HOUR
 
 # In hours. Buildings store heat, so demand follows the weather of the last hours and days.
-HALF_LIVES = (2, 10, 36)
+HALF_LIVES = (2, 10, 36, 120)
 YEAR = 365.2425
 
 CALENDAR_COLUMNS = {

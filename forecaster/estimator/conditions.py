@@ -1,0 +1,75 @@
+"""Stage 1: the demand to expect from conditions alone, by a local regression around each point."""
+
+import numpy as np
+
+from forecaster.arrays import Columns, Floats, Ints, length, stack, take
+from forecaster.estimator.memory import Extent, Memory
+from forecaster.estimator.neighbourhoods import Evidence, Neighbourhoods
+from forecaster.estimator.regressors import Design
+from forecaster.estimator.scales import checkpoint, scales_at
+from forecaster.maths.local import regression
+
+POINTS_PER_BATCH = 4096
+# Before any data, noise is taken as these shares of the local demand and of the target's standard deviation.
+NOISE_OF_LEVEL, NOISE_OF_SD = 0.05, 0.03
+# Imagined rows have no noise of their own. A prior is taken to be off by this share.
+PRIOR_ERROR = 0.15
+# Residuals of neighbouring days are alike, which makes a slope this much less certain than it looks.
+SLOPE_DOUBT = 2.0
+
+
+def design_for(memory: Memory, extent: Extent, day: int) -> Design:
+    return Design(scales_at(memory, checkpoint(day, extent.first_day)), memory.step_seconds)
+
+
+def expect(memory: Memory, design: Design, extent: Extent, points: Columns, as_of: Ints) -> Columns:
+    """For each point, from the days before its `as_of`: `expected`, `spread`, `days`, `leverage`, and the
+    (points, drivers) arrays `slopes` and `slope_sd`. A point with no history at all gets NaN.
+    """
+    points = {name: points[name] for name in design.columns}
+    if length(points) <= POINTS_PER_BATCH:
+        return _fit(Neighbourhoods(memory, design, extent, points, as_of))
+    # Points at one time of day share their rows.
+    order = np.argsort(points["time_of_day"], kind="stable")
+    batches = np.array_split(order, -(-len(order) // POINTS_PER_BATCH))
+    parts = [
+        _fit(Neighbourhoods(memory, design, extent, take(points, some), as_of[some])) for some in batches
+    ]
+    return take(stack(parts), np.argsort(order))
+
+
+def _fit(around: Neighbourhoods) -> Columns:
+    evidence, design = around.gather(), around.design
+    unknown = evidence.moments[:, 0, 0] <= 0
+    evidence.moments[unknown, 0, 0] = 1
+    target, points = design.scales.target, around.table[1:-1].T
+    level = target.centre / target.sd + evidence.moments[:, 0, -1] / evidence.moments[:, 0, 0]
+    settings = design.directions(around.points), design.ridge, (NOISE_OF_LEVEL * level) ** 2 + NOISE_OF_SD**2
+    fit = sloped = regression.posterior(evidence.moments, points, *settings)
+    if np.isnan(points[:, -len(design.terms) :]).any():
+        # A driver that was left out still has a slope.
+        sloped = regression.posterior(evidence.moments, np.nan_to_num(points), *settings)
+
+    expected = np.where(unknown, np.nan, target.centre + target.sd * fit.mean)
+    variance = target.sd**2 * fit.noise * (1 + fit.leverage) + _prior_variance(evidence, expected)
+    slope_sd = SLOPE_DOUBT * np.sqrt(sloped.noise[:, None] * sloped.slope_leverage)
+    return {
+        "expected": expected,
+        "spread": np.sqrt(variance),
+        "days": evidence.days,
+        "leverage": fit.leverage,
+        "slopes": _by_driver(around, target.sd * sloped.slopes, 0),
+        "slope_sd": _by_driver(around, target.sd * slope_sd, np.nan),
+    }
+
+
+def _prior_variance(evidence: Evidence, expected: Floats) -> Floats:
+    return (PRIOR_ERROR * expected * evidence.imagined / (evidence.imagined + evidence.days + 1e-9)) ** 2
+
+
+def _by_driver(around: Neighbourhoods, values: Floats, otherwise: float) -> Floats:
+    """In the model's order of drivers. One that has never varied is not in the fit."""
+    drivers = around.memory.drivers
+    arranged = np.full((len(values), len(drivers)), otherwise, float)
+    arranged[:, [drivers.index(name) for name in around.design.scales.drivers]] = values
+    return arranged

@@ -1,0 +1,80 @@
+"""A cube of a mart: a range on some of its axes. It is fetched by SQL, or cut from rows already in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, floor, inf, log10
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from forecaster.arrays import Bools, Columns, Floats, length
+
+
+@dataclass(frozen=True)
+class Side:
+    """A closed range of one column. If `low` is above `high`, it wraps round, as from 22:00 to 02:00."""
+
+    column: str
+    low: float = -inf
+    high: float = inf
+
+    def holds(self, values: NDArray[Any]) -> Bools:
+        above, below = values >= self.low, values <= self.high
+        return above & below if self.low <= self.high else above | below
+
+
+Cube = Sequence[Side]
+
+
+def around(column: str, values: Floats, reach: float, period: float | None = None) -> list[Side]:
+    """The shortest side that holds all within `reach` of the values, or none if that bounds nothing."""
+    if reach == inf or np.isnan(values).any():
+        return []
+    if period is None:
+        return [_readable(column, values.min() - reach, values.max() + reach, reach)]
+    places = np.unique(values)
+    gaps = np.diff(places, append=places[0] + period)
+    widest = gaps.argmax()
+    if gaps[widest] <= 2.1 * reach:
+        return []
+    first, last = places[(widest + 1) % len(places)], places[widest]
+    return [_readable(column, (first - reach) % period, (last + reach) % period, reach)]
+
+
+def _readable(column: str, low: float, high: float, reach: float) -> Side:
+    """Rounded outwards, by at most a hundredth of the reach."""
+    digits = 2 - floor(log10(reach))
+    unit = 10.0**-digits
+    return Side(column, round(floor(low / unit) * unit, digits), round(ceil(high / unit) * unit, digits))
+
+
+def inside(cube: Cube, rows: Columns) -> Bools:
+    found = np.ones(length(rows), bool)
+    for side in cube:
+        found &= side.holds(rows[side.column])
+    return found
+
+
+def select(table: str, series: str, columns: Sequence[str], cube: Cube, *, pretty: bool = False) -> str:
+    """The query for these columns of one series' rows in the cube."""
+    from sqlglot import exp
+
+    def number(value: float) -> exp.Expr:
+        return exp.Literal.number(repr(value))
+
+    def condition(side: Side) -> exp.Expr:
+        column = exp.column(side.column, quoted=True)
+        if side.low > side.high:
+            return exp.or_(column >= number(side.low), column <= number(side.high))
+        if side.low == -inf:
+            return column.is_(exp.null()).not_() if side.high == inf else column <= number(side.high)
+        if side.high == inf:
+            return column >= number(side.low)
+        return exp.Between(this=column, low=number(side.low), high=number(side.high))
+
+    conditions = [exp.column("series").eq(exp.Literal.string(series)), *map(condition, cube)]
+    query = exp.Select(expressions=[exp.column(name, quoted=True) for name in columns])
+    query.from_(exp.to_table(table, dialect="duckdb"), copy=False)
+    query.where(exp.and_(*conditions, copy=False), copy=False)
+    return query.sql("duckdb", copy=False, pretty=pretty)

@@ -1,0 +1,154 @@
+"""One series of one mart, and all the reading that the estimator does of it."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, cast
+from zlib import crc32
+
+import numpy as np
+
+from forecaster.arrays import Columns, length, stack, take
+from forecaster.estimator import cache
+from forecaster.estimator.cube import Cube, inside, select
+from forecaster.marts import axes
+from forecaster.storage.tables import Connection, fetch, literal
+from forecaster.times import DAY
+
+T = TypeVar("T")
+
+EVER = range(-(2**40), 2**40)
+MOST_REMEMBERED = 64
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Imagined mart rows with targets (ρ₀), which together count as `days` days of history (ν₀)."""
+
+    rows: Columns
+    days: float
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Where the known values of the target begin and end."""
+
+    first_day: int
+    last_day: int
+    last_step: int
+
+
+class Memory:
+    """Reads through `db`, and never writes. It keeps what it learns, so drop it when the mart changes."""
+
+    def __init__(
+        self,
+        db: Connection,
+        mart: str,
+        series: str,
+        step_seconds: int,
+        drivers: Sequence[str],
+        prior: Prior | None = None,
+    ) -> None:
+        self.db, self.mart, self.series, self.prior = db, mart, series, prior
+        self.step_seconds, self.steps_per_day = step_seconds, DAY // step_seconds
+        self.drivers = tuple(drivers)
+        self.columns = (*axes.CALENDAR_COLUMNS, *axes.value_columns(drivers))
+        self._loaded: Columns | None = None
+        self._past = cache.empty()
+        self._days_read = range(0)
+        self._unsaved: list[Columns] = []
+        self._remembered: dict[Hashable, Any] = {}
+
+    @property
+    def loaded(self) -> bool:
+        return self._loaded is not None
+
+    def load_all(self) -> None:
+        """Fetch the whole series, after which the database is no longer needed."""
+        self._loaded = self.recall([], self.columns)
+        self.past_values(EVER)
+
+    def recall(self, cube: Cube, columns: Sequence[str]) -> Columns:
+        """These columns of the rows in a cube, with `serial_step`, oldest first."""
+        columns = list(dict.fromkeys(["serial_step", *columns]))
+        if self._loaded is None:
+            return _by_step(fetch(self.db, select(self.mart, self.series, columns, cube)))
+        rows = self._loaded
+        for side in cube:
+            if side.column == "serial_day":
+                rows = _of_days(rows, max(side.low, EVER.start), min(side.high + 1, EVER.stop))
+        chosen = inside(cube, rows)
+        return take(
+            {name: rows[name] for name in columns}, slice(None) if chosen.all() else chosen.nonzero()[0]
+        )
+
+    def extent(self, before: int = EVER.stop) -> Extent | None:
+        """Of the steps that start before an instant; None if none of them has a target."""
+        if self._loaded is None:
+            (found,) = self.db.execute(
+                f"""SELECT min(serial_day), max(serial_day), max(serial_step) FROM {self.mart}
+                WHERE series = {literal(self.series)} AND target IS NOT NULL
+                AND time < to_timestamp({int(before)})"""
+            ).fetchall()
+            return None if found[0] is None else Extent(*found)
+        rows = self._loaded
+        known = np.isfinite(rows["target"][: np.searchsorted(rows["time"], before)])
+        if not known.any():
+            return None
+        first, last = known.argmax(), len(known) - 1 - known[::-1].argmax()
+        return Extent(
+            *map(int, (rows["serial_day"][first], rows["serial_day"][last], rows["serial_step"][last]))
+        )
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, once for each of the keys used last."""
+        value = self._remembered.pop(key) if key in self._remembered else compute()
+        self._remembered[key] = value
+        if len(self._remembered) > MOST_REMEMBERED:
+            del self._remembered[next(iter(self._remembered))]
+        return cast(T, value)
+
+    def past_values(self, days: range) -> Columns:
+        """Stage 1's values for those of these days that have them already, oldest first."""
+        if days and (days.start < self._days_read.start or days.stop > self._days_read.stop):
+            stored = cache.read(self.db, self.mart, self.series, self._settings, days)
+            self._past, self._days_read = _by_step(stored), days
+            self._add(self._unsaved)
+        return _of_days(self._past, days.start, days.stop)
+
+    def keep(self, parts: list[Columns]) -> None:
+        """Add stage 1's values for whole days."""
+        self._add(parts)
+        self._unsaved += parts
+
+    def unsaved(self) -> Columns | None:
+        """What was computed here and not found in the cache, for `cache.save`."""
+        if not self._unsaved:
+            return None
+        rows = stack(self._unsaved)
+        owner = {"series": np.array(self.series, object), "settings": np.array(self._settings)}
+        return rows | {name: np.full(length(rows), value) for name, value in owner.items()}
+
+    def _add(self, parts: list[Columns]) -> None:
+        if parts:
+            rows = stack([self._past, *parts])
+            self._past = take(rows, np.unique(rows["serial_step"], return_index=True)[1])
+
+    @cached_property
+    def _settings(self) -> int:
+        """A digest of all that stage 1's values depend on, other than the mart."""
+        digest = crc32(repr((cache.VERSION, self.prior and float(self.prior.days))).encode())
+        for name in sorted(self.prior.rows if self.prior else ()):
+            if self.prior and name in self.columns:
+                digest = crc32(np.asarray(self.prior.rows[name], float).tobytes(), digest)
+        return digest
+
+
+def _by_step(rows: Columns) -> Columns:
+    steps = rows["serial_step"]
+    return rows if (steps[1:] > steps[:-1]).all() else take(rows, np.argsort(steps, kind="stable"))
+
+
+def _of_days(rows: Columns, first: float, end: float) -> Columns:
+    return take(rows, slice(*np.searchsorted(rows["serial_day"], [int(first), int(end)])))

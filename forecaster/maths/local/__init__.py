@@ -1,0 +1,1 @@
+"""The arithmetic of memory-based forecasting: kernel weights, local regression, kriging and spread."""
