@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from forecaster.errors import ForecasterError
 
 if TYPE_CHECKING:
-    from forecaster.warehouse import Warehouse, create, open
+    from forecaster.warehouse import Warehouse, create, open, restore
 
-__all__ = ["ForecasterError", "Warehouse", "create", "open"]
+__all__ = ["ForecasterError", "Warehouse", "create", "open", "restore"]
 
 
 def __getattr__(name: str) -> object:

@@ -6,7 +6,9 @@ from functools import wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from forecaster import forecasting, loading, marts, querying, validation
+from forecaster import baselines as baselining
+from forecaster import forecasting, loading, marts, operations, planning, priors, querying, validation
+from forecaster.operations import restore as restore
 from forecaster.storage.creation import start_folder
 from forecaster.storage.store import PATIENCE, Store
 
@@ -48,6 +50,28 @@ class Warehouse:
     replay = _verb(forecasting.replay)
 
     sql = _verb(querying.sql)
+    whatif = _verb(planning.whatif)
+    neighbours = _verb(planning.neighbours)
+    explain = _verb(planning.explain)
+    totals = _verb(planning.totals)
+    paths = _verb(planning.paths)
+    set_prior = _verb(priors.set_prior)
+
+    fit_baseline = _verb(baselining.fit_baseline)
+    savings = _verb(baselining.savings)
+    baselines = _verb(baselining.baselines)
+    stored_savings = _verb(baselining.stored_savings)
+    list_savings = _verb(baselining.list_savings)
+
+    schedule = _verb(operations.schedule)
+    run = _verb(operations.run)
+    status = _verb(operations.status)
+    published = _verb(operations.published)
+    scorecard = _verb(operations.scorecard)
+    adjust = _verb(operations.adjust)
+    withdraw = _verb(operations.withdraw)
+    adjustments = _verb(operations.adjustments)
+    backup = _verb(operations.backup)
 
     def close(self) -> None:
         self.store.close()

@@ -11,6 +11,8 @@ import forecaster
 
 Command = Callable[..., Any]
 
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
 
 def _remember_folder(context: click.Context, _: click.Parameter, folder: Path | None) -> None:
     if folder:
@@ -82,3 +84,44 @@ def with_fleet(command: Command) -> Command:
     workers_help = "Processes for a model with many series.  [default: one per core]"
     command = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to use instead.")(command)
     return click.option("--workers", type=click.IntRange(min=1), help=workers_help)(command)
+
+
+horizon_option = click.option(
+    "--horizon", help="[default: 24h for steps under an hour, 31d for days, else 7d]"
+)
+series_option = click.option("--series", help="Only this series of a model with a pattern.")
+weather_option = click.option(
+    "--weather",
+    type=click.Choice(["auto", "forecast", "observed", "climate"]),
+    default="auto",
+    help="Where future drivers come from.  [default: the first of these that there is]",
+)
+
+
+def _shifts(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, float]:
+    return {name: click.FLOAT(text, parameter) for name, text in _pairs(context, parameter, texts).items()}
+
+
+def with_forecast_options(command: Command) -> Command:
+    """Add --horizon, --origin, --scenario, --shift, --weather and --series."""
+    options = [
+        horizon_option,
+        click.option(
+            "--origin", metavar="TIME", help="The first row's start.  [default: the end of the data]"
+        ),
+        click.option(
+            "--scenario", type=EXISTING_FILE, help="A file with `time` and the drivers' future values."
+        ),
+        click.option(
+            "--shift",
+            multiple=True,
+            callback=_shifts,
+            metavar="DRIVER=CHANGE",
+            help="Add to a driver, as in temperature=-5.",
+        ),
+        weather_option,
+        series_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command

@@ -1,5 +1,6 @@
 """Building the demo's warehouse, by the calls that a user would make."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ from forecaster.resources import data_path
 from forecaster.storage.creation import write_definitions
 from forecaster.warehouse import Warehouse
 
+BASELINE = "office_before_retrofit"
 PAST_RUNS = 7
 WEATHER_DAYS_AHEAD = 10
 
@@ -24,6 +26,14 @@ def build(folder: Path) -> Warehouse:
     warehouse.load_weather(simulation.weather_forecasts(truth, now))
     for model in warehouse.store.definitions.models.values():
         for days_ago in range(PAST_RUNS, 0, -1):
-            day = now.date() - pd.Timedelta(days=days_ago)
+            day = now.date() - timedelta(days=days_ago)
             warehouse.forecast(model.name, origin=f"{day} 06:00")
+    warehouse.validate()
+    retrofit = now.date() - timedelta(days=simulation.RETROFIT_DAYS_AGO)
+    start = retrofit - timedelta(days=365)
+    warehouse.fit_baseline(
+        BASELINE, target="office_power", drivers=["temperature"], start=start, end=retrofit
+    )
+    warehouse.savings(BASELINE)
+    warehouse.schedule()
     return warehouse

@@ -31,6 +31,8 @@ def write_definitions(folder: Path, text: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / DEFINITIONS_FILE).write_text(text, encoding="utf-8")
         if not (ignore := folder / ".gitignore").exists():
-            ignore.write_text(f"{DATABASE_FILE}*\n{LEASE_FOLDER}/\ninbox/\npublished/\n", encoding="utf-8")
+            ignore.write_text(
+                f"{DATABASE_FILE}*\n{LEASE_FOLDER}/\n.sql_history\ninbox/\npublished/\n", encoding="utf-8"
+            )
     except OSError as error:
         raise StorageError(f"Could not make a warehouse in {folder}: {error}") from error

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.arrays import Bools, Columns, Floats, Ints, groups, in_order, stack, take
-from forecaster.storage.tables import Connection, among, fetch, insert, registered
+from forecaster.storage.tables import Connection, among, fetch, insert
 from forecaster.storage.versions import record_changes
 
 
@@ -148,13 +148,14 @@ def _insert(db: Connection, version: int, added: Mapping[int, Readings]) -> None
     if not np.isfinite(rows["value"]).all():
         raise ValueError("NaN and infinity must not reach the store")
     insert(db, "store.readings", rows, constants={"version": version})
-    extents = np.array([(key, one.time[0], one.end[-1], one.seconds.max()) for key, one in added.items()])
-    with registered(db, dict(zip(("id", "first", "last", "length"), extents.T, strict=True))) as new:
-        db.execute(
-            f"""UPDATE store.series SET first_instant = least(first_instant, new.first),
-                end_instant = greatest(end_instant, new.last), longest = greatest(longest, new.length)
-            FROM {new} AS new WHERE series_id = new.id"""
-        )
+    db.executemany(
+        """UPDATE store.series SET first_instant = least(first_instant, ?),
+        end_instant = greatest(end_instant, ?), longest = greatest(longest, ?) WHERE series_id = ?""",
+        [
+            (int(one.time[0]), int(one.end[-1]), int(one.seconds.max()), int(key))
+            for key, one in added.items()
+        ],
+    )
 
 
 def _select(

@@ -14,6 +14,9 @@ from forecaster.arrays import Columns, length
 Connection = DuckDBPyConnection
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
+# Up to this many rows are quicker to bind one by one than to register as arrays.
+FEW_ROWS = 2
+
 _numbers = count()
 
 
@@ -64,13 +67,21 @@ def insert(
     if not length(columns):
         return
     constants = constants or {}
-    sources = {name: quoted(name) for name in columns} | dict.fromkeys(constants, "?")
-    values = ", ".join(f"to_timestamp({sql})" if name in instants else sql for name, sql in sources.items())
+    names = [*columns, *constants]
+    into = f"INSERT INTO {table} ({', '.join(map(quoted, names))})"
+
+    def listed(sources: Sequence[str]) -> str:
+        pairs = zip(names, sources, strict=True)
+        return ", ".join(f"to_timestamp({sql})" if name in instants else sql for name, sql in pairs)
+
+    if length(columns) <= FEW_ROWS:
+        rows = zip(*(values.tolist() for values in columns.values()), strict=True)
+        cells = [None if cell != cell else cell for row in rows for cell in (*row, *constants.values())]
+        db.execute(f"{into} VALUES " + ", ".join([f"({listed('?' * len(names))})"] * length(columns)), cells)
+        return
     with registered(db, columns) as arrays:
-        db.execute(
-            f"INSERT INTO {table} ({', '.join(map(quoted, sources))}) SELECT {values} FROM {arrays}",
-            list(constants.values()),
-        )
+        sources = [*map(quoted, columns), *"?" * len(constants)]
+        db.execute(f"{into} SELECT {listed(sources)} FROM {arrays}", list(constants.values()))
 
 
 def among(column: str, numbers: Collection[int]) -> str:

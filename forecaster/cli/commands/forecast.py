@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forecaster.cli.main import main
-from forecaster.cli.options import pairs_option, quantiles_option, with_fleet, with_output, with_warehouse
+from forecaster.cli.options import (
+    EXISTING_FILE,
+    horizon_option,
+    pairs_option,
+    quantiles_option,
+    series_option,
+    weather_option,
+    with_fleet,
+    with_forecast_options,
+    with_output,
+    with_warehouse,
+)
 from forecaster.cli.output import for_people, note, show
 from forecaster.cli.plotting import plot_option
 
@@ -15,28 +26,11 @@ if TYPE_CHECKING:
 
     from forecaster import Warehouse
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_horizon_option = click.option(
-    "--horizon", help="[default: 24h for steps under an hour, 31d for days, else 7d]"
-)
-_series_option = click.option("--series", help="Only this series of a model with a pattern.")
-_weather_option = click.option(
-    "--weather",
-    type=click.Choice(["auto", "forecast", "observed", "climate"]),
-    default="auto",
-    help="Where future drivers come from.  [default: the first of these that there is]",
-)
-
 
 @main.command()
 @click.argument("model")
-@_horizon_option
-@click.option("--origin", metavar="TIME", help="Where the first row starts.  [default: the end of the data]")
-@click.option("--scenario", type=_FILE, help="A file with `time` and future values of the drivers.")
-@pairs_option("--shift", metavar="DRIVER=CHANGE", help="Add to a driver, as in temperature=-5.")
-@_weather_option
+@with_forecast_options
 @quantiles_option
-@_series_option
 @click.option("--keep/--no-keep", default=True, help="Whether to store the run.  [default: keep]")
 @with_fleet
 @with_output
@@ -45,15 +39,13 @@ _weather_option = click.option(
 def forecast(
     warehouse: "Warehouse",
     model: str,
-    shift: dict[str, str],
     output_format: str | None,
     output: Path | None,
     plot: Path | None,
     **options: Any,
 ) -> None:
     """Forecast with MODEL, and store the run."""
-    changes = {driver: click.FLOAT(change) for driver, change in shift.items()}
-    _present(warehouse, warehouse.forecast(model, shift=changes, **options), output_format, output, plot)
+    _present(warehouse, warehouse.forecast(model, **options), output_format, output, plot)
 
 
 @main.command()
@@ -70,15 +62,15 @@ def replay(
 
 @main.command()
 @click.argument("model")
-@_horizon_option
+@horizon_option
 @click.option("--start", metavar="TIME", help="The first origin.  [default: a year before the end]")
 @click.option(
     "--end", metavar="TIME", help="Origins lie before this.  [default: a horizon before the data ends]"
 )
 @click.option("--every", default="1d", show_default=True, help="The time between origins.")
-@_weather_option
+@weather_option
 @quantiles_option
-@_series_option
+@series_option
 @click.option(
     "--table",
     type=click.Choice(["summary", "by_lead", "forecasts"]),
@@ -112,7 +104,7 @@ def backtest(
 
 
 @main.command("load-weather")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=EXISTING_FILE)
 @click.option("--issued", metavar="TIME", help="When the forecast was issued, if the file has only one.")
 @click.option(
     "--issued-column", default="issued", show_default=True, help="The column with the time of issue."
