@@ -22,7 +22,7 @@ MOST_ROWS = 1_000_000
 one_at_a_time = threading.RLock()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Kept:
     """`memory` holds all of its rows, so it needs neither the database nor the lease."""
 
@@ -33,6 +33,7 @@ class Kept:
     memory: "Memory"
     newest: int
     size: int
+    saved: bool = False
 
     def origin(self, origin: When | None) -> int:
         if origin is None:
@@ -41,9 +42,9 @@ class Kept:
         return grid.start(grid.step_at(to_instant(origin, grid.zone, "origin")))
 
     def save_past(self, store: Store) -> None:
-        """Spare the next process what this memory had to compute."""
+        """Spare the next process what this memory had to compute for its first answer."""
         with one_at_a_time:
-            unsaved = self.memory.unsaved()
+            unsaved, self.saved = None if self.saved else self.memory.unsaved(), True
         save_cache(store, self.layout, self.member, self.version, unsaved)
 
 

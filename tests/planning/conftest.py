@@ -15,10 +15,10 @@ def _simulate(start="2025-01-01", end="2027-01-01", seed=0):
         return lfilter([sd * np.sqrt(1 - keep**2)], [1, -keep], generator.standard_normal(len(time)))
 
     daytime = np.cos(2 * np.pi * (time.hour.to_numpy() - 14) / 24)
-    temperature = 9 - 9 * np.cos(2 * np.pi * (time.dayofyear.to_numpy() - 20) / 365) + 2 * daytime
+    temperature = 9 - 9 * np.cos(2 * np.pi * (time.day_of_year.to_numpy() - 20) / 365) + 2 * daytime
     temperature += lasting(4, 0.985)
     felt = pd.Series(temperature).ewm(halflife=10, adjust=False).mean().to_numpy()
-    heat = 70 + 8 * np.maximum(15 - felt, 0) + 10 * daytime - 20 * (time.dayofweek >= 5)
+    heat = 70 + 8 * np.maximum(15 - felt, 0) + 10 * daytime - 20 * (time.day_of_week >= 5)
     return pd.DataFrame({"time": time, "temperature": temperature, "heat": heat + lasting(4, 0.9)})
 
 
