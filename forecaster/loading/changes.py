@@ -10,13 +10,14 @@ from forecaster.errors import ForecasterError
 from forecaster.loading.intervals.conversion import convert
 from forecaster.loading.intervals.fitting import fitted
 from forecaster.loading.intervals.merging import Merged, merge
-from forecaster.loading.intervals.registers import differenced, looks_cumulative
+from forecaster.loading.intervals.registers import differenced
 from forecaster.loading.memory import remembering
+from forecaster.loading.notes import doubts_on, notes_on, notes_on_resets
 from forecaster.loading.pieces import Piece
 from forecaster.storage.readings import Readings
 from forecaster.storage.series import Series, described
 from forecaster.storage.units import kind_of
-from forecaster.times import DAY, HOUR, Duration, to_text, to_wall
+from forecaster.times import HOUR, Duration
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Change:
     notes: list[str]
     revised: Readings = field(default_factory=Readings.none)
     register: Readings = field(default_factory=Readings.none)  # its values that are not stored yet
+    withdrawn: Readings = field(default_factory=Readings.none)
 
 
 def describe(stored: Series, pieces: Sequence[Piece]) -> Series:
@@ -39,8 +41,8 @@ def describe(stored: Series, pieces: Sequence[Piece]) -> Series:
         source = described(Series(0, stored.name), piece.unit, piece.kind)
         if piece.cumulative and source.kind not in (None, "amount"):
             raise ForecasterError(
-                f"A register counts an amount, such as kWh, but {stored.name!r} is given as a {source.kind}"
-                f"{f' in {source.unit}' if source.unit else ''}. Put `units` or `kinds` right, or leave out `cumulative`."
+                f"A register counts an amount, such as kWh, but {stored.name!r} is a {source.kind}. "
+                "Put its unit right (`units`), or name only the registers in `cumulative`."
             )
         if not (series.unit and source.unit):
             series = described(series, source.unit, source.kind or ("amount" if piece.cumulative else None))
@@ -59,24 +61,24 @@ def plan_change(
     usual_step = int(stored.seconds[-1]) if len(stored) else HOUR
     merged = merge(pieces, unit, register if first.cumulative else stored, usual_step)
     change = Change(
-        series, Readings.none(), merged.conflicts, sum(one.blanks for one in pieces), _notes(series, merged)
+        series, Readings.none(), merged.conflicts, sum(one.blanks for one in pieces), notes_on(series, merged)
     )
     if first.cumulative:
-        change = _from_register(change, merged, register)
+        change = _from_register(change, merged, register, stored)
     else:
         readings, revised = fitted(merged, stored, interval)
         conflicts = readings.time[np.searchsorted(merged.stamps, merged.conflicts)]
-        change = replace(change, readings=readings, revised=revised, conflicts=conflicts)
-        change.notes.extend(_doubts(series, first, readings) if not len(stored) else ())
-    values = convert(series.name, change.readings.value, unit, series.unit, change.readings.seconds)
-    if not np.isfinite(values).all():
-        raise ForecasterError(
-            f"{series.name!r} has values too large to compute with. Check the source and its unit."
+        doubts = [] if len(stored) else doubts_on(series, first, readings, interval)
+        change = replace(
+            change, readings=readings, revised=revised, conflicts=conflicts, notes=change.notes + doubts
         )
-    readings = replace(change.readings, value=values)
-    if len(stored) and any(one.unit not in (None, series.unit) for one in pieces):
-        readings = _without_rounding(readings, stored)
-    return replace(change, readings=readings)
+    if all(one.unit in (None, series.unit) for one in pieces):
+        return change
+    readings = change.readings
+    readings = replace(
+        readings, value=convert(series.name, readings.value, unit, series.unit, readings.seconds)
+    )
+    return replace(change, readings=_without_rounding(readings, stored) if len(stored) else readings)
 
 
 def twins(readings: Readings, stored: Readings) -> Readings:
@@ -104,24 +106,23 @@ def united(one: Readings, other: Readings) -> Readings:
     return joined[np.unique(joined.time, return_index=True)[1]]
 
 
-def _from_register(change: Change, merged: Merged, stored: Readings) -> Change:
+def _from_register(change: Change, merged: Merged, register: Readings, stored: Readings) -> Change:
     stamps = merged.stamps
     loaded = Readings(stamps, np.zeros_like(stamps), merged.values)
-    whole = united(loaded, stored)
+    whole = united(loaded, register)
     result = differenced(whole.time, whole.value)
-    merged.reject(
-        np.flatnonzero(np.isin(stamps, result.strays)), "a stray value: the register carries on without it"
-    )
-    amounts = result.amounts
-    known = is_stored(amounts, differenced(stored.time, stored.value).amounts) if len(stored) else False
-    touched = (amounts.end >= stamps[0]) & (amounts.time < stamps[-1])
-    if len(resets := result.resets[result.resets >= stamps[0]]):
-        change.notes.append(
-            f"{change.series.name}: the register was reset {len(resets)} time{'s' * (len(resets) > 1)}, first at "
-            f"{to_text(resets[0], merged.pieces[0].zone)}. What was used in such an interval is not known."
-        )
+    merged.reject(np.flatnonzero(np.isin(stamps, result.strays)), "a stray value in a register")
+    amounts, before = result.amounts, differenced(register.time, register.value).amounts
+    within = (amounts.end >= stamps[0]) & (amounts.time < stamps[-1])
+    # What no longer follows from the register goes, as do its values if they were once loaded as they are.
+    gone = np.isin(stored.time, before.time) | np.isin(stored.time, stamps[~is_stored(loaded, register)])
+    resets = result.resets[(result.resets >= stamps[0]) & (result.resets <= stamps[-1])]
     return replace(
-        change, readings=amounts[touched | np.logical_not(known)], register=loaded[~is_stored(loaded, stored)]
+        change,
+        readings=amounts[within | ~is_stored(amounts, before)],
+        register=loaded[~is_stored(loaded, register)],
+        withdrawn=stored[gone & ~stored.overlaps(amounts)],
+        notes=change.notes + notes_on_resets(change.series, resets, merged.pieces[0].zone),
     )
 
 
@@ -130,34 +131,3 @@ def _without_rounding(readings: Readings, stored: Readings) -> Readings:
     twin = twins(readings, stored)
     same = (twin.time == readings.time) & np.isclose(twin.value, readings.value, rtol=1e-12, atol=1e-12)
     return replace(readings, value=np.where(same, twin.value, readings.value))
-
-
-def _notes(series: Series, merged: Merged) -> list[str]:
-    notes = [f"converted from {unit}" for unit in {one.unit for one in merged.pieces} - {None, series.unit}]
-    if merged.repeats:
-        notes.append(f"{merged.repeats:,} repeated value{'s' * (merged.repeats > 1)} stored once")
-    if merged.pieces[0].cumulative:
-        notes.append(
-            f"a register, from {merged.values[0]:,.15g} to {merged.values[-1]:,.15g}; its differences are stored"
-        )
-    return [f"{series.name}: {note}." for note in notes]
-
-
-def _doubts(series: Series, piece: Piece, readings: Readings) -> list[str]:
-    """Signs, in a series' first load, of an option left out."""
-    doubts = []
-    if piece.cumulative is None and series.kind in (None, "amount") and looks_cumulative(readings.value):
-        doubt = f"{series.name!r} climbs from {readings.value[0]:,.15g} to {readings.value[-1]:,.15g} like a meter's register."
-        if series.kind and not piece.kind:
-            raise ForecasterError(
-                f"{doubt} If it is one, give `cumulative`; if not, give its kind as 'amount' (`kinds`)."
-            )
-        doubts.append(f"{doubt} If it is one, load it with `cumulative`.")
-    step = readings.seconds[0]
-    if "labels" not in piece.entry and piece.lengths is None and len(readings) * step >= DAY > step:
-        if to_wall(readings.time[:1], piece.zone)[0] % DAY == step:
-            doubts.append(
-                f"The times in {piece.table.source} start one interval after midnight. "
-                "If they are the ends of intervals, load it with `labels` = 'end'."
-            )
-    return doubts

@@ -5,19 +5,17 @@ from dataclasses import replace
 
 from forecaster.errors import ForecasterError
 from forecaster.loading.layout.days import unfolded
-from forecaster.loading.neighbours import store_registers
 from forecaster.loading.options import Options, listed
-from forecaster.loading.plan import Plan, make_plan
+from forecaster.loading.plan import make_plan
 from forecaster.loading.readers import Sources, read_source
 from forecaster.loading.report import LoadReport
+from forecaster.loading.storing import carry_out
+from forecaster.loading.table import Table
 from forecaster.progress import progress
-from forecaster.storage.readings import append
-from forecaster.storage.series import all_series, declare
+from forecaster.storage.series import all_series
 from forecaster.storage.store import Store
-from forecaster.storage.tables import Connection
-from forecaster.storage.versions import newest_version, next_version, record_changes
-from forecaster.times import Duration, to_text
-from forecaster.validation import check_loaded
+from forecaster.storage.versions import newest_version
+from forecaster.times import Duration
 
 # So few cells are worked out in less time than a second turn at the lease would take.
 _FEW_CELLS = 20_000
@@ -81,72 +79,31 @@ def load(
         sheet=listed(sheet),
         encoding=encoding,
     )
-    sources = source if isinstance(source, list | tuple) else [source]
-    if not sources:
-        raise ForecasterError("There is nothing to load. Give a frame or a file.")
-    read = [
-        table
-        for one in (progress(sources, "Reading") if len(sources) > 1 else sources)
-        for table in read_source(one, options)
-    ]
-    tables = [unfolded(table) for table in read if len(table.lines) or table.rejected]
+    tables = _read(source, options)
     if dry_run:
         return replace(make_plan(store, tables, options).report, dry_run=True)
     detail = ", ".join(table.source for table in tables)[:_LONGEST_DETAIL]
     if sum(len(table.lines) * len(table.columns) for table in tables) <= _FEW_CELLS:
         with store.writing() as db:
-            return _carry_out(store, db, make_plan(store, tables, options), detail)
+            return carry_out(store, db, make_plan(store, tables, options), detail)
     with store.reading() as db:
         seen = newest_version(db)
     plan = make_plan(store, tables, options)
     with store.writing() as db:
         if newest_version(db) != seen or all_series(db) != plan.catalogue:
             plan = make_plan(store, tables, options)
-        return _carry_out(store, db, plan, detail)
+        return carry_out(store, db, plan, detail)
 
 
-def _carry_out(store: Store, db: Connection, plan: Plan, detail: str) -> LoadReport:
-    catalogue, before = dict(plan.catalogue), plan.catalogue
-    changes = {
-        declare(db, catalogue, one.series.name, one.series.unit, one.series.kind, one.series.options).id: one
-        for one in plan.changes
-    }
-    # Marts and checks read a series differently once its unit or kind is known.
-    redefined = {
-        old.id: (old.start, old.end)
-        for one in plan.changes
-        if (old := before.get(one.series.name))
-        and old.start is not None
-        and old.end is not None
-        and (old.unit, old.kind) != (one.series.unit, one.series.kind)
-    }
-    readings = {series_id: one.readings for series_id, one in changes.items() if len(one.readings)}
-    registers = {series_id: one.register for series_id, one in changes.items() if len(one.register)}
-    if not (readings or registers or redefined):
-        return plan.report
-    version = next_version(db, "load", detail)
-    store_registers(db, version, registers)
-    appended = append(db, version, readings)
-    touched = {
-        key: (one.start, one.end)
-        for key, one in appended.items()
-        if one.start is not None and one.end is not None
-    }
-    if redefined:
-        record_changes(db, version, {series_id: start for series_id, (start, _) in redefined.items()})
-    for series_id, (start, end) in redefined.items():
-        also = touched.get(series_id, (start, end))
-        touched[series_id] = min(start, also[0]), max(end, also[1])
-    conflicts = {
-        series_id: one.conflicts
-        for series_id, one in changes.items()
-        if len(one.conflicts) and series_id in touched
-    }
-    findings = [
-        f"{changes[one.series_id].series.name}, {to_text(one.start, plan.report.zone)}, {one.severity}: {one.message}"
-        for one in sorted(
-            check_loaded(store, db, version, touched, conflicts),
-            key=lambda one: ("fault", "warning", "notice").index(one.severity),
-        )
-    ]
-    return replace(plan.report, version=version, findings=findings)
+def _read(source: Sources, options: Options) -> list[Table]:
+    sources = (
+        list(source) if isinstance(source, Sequence) and not isinstance(source, str | bytes) else [source]
+    )
+    if not sources:
+        raise ForecasterError("There is nothing to load. Give a frame or a file.")
+    shown = progress(sources, "Reading") if len(sources) > 1 else sources
+    tables = [table for one in shown for table in read_source(one, options)]
+    for table in tables:
+        if not len(table.lines):
+            table.refuse_rejected()
+    return [unfolded(table) for table in tables if len(table.lines)]

@@ -1,34 +1,25 @@
 """From a table to its pieces: the values that it holds for each series, at their instants."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import reduce
 
 import numpy as np
 
-from forecaster.arrays import Floats, Ints
-from forecaster.errors import ForecasterError, listing
-from forecaster.loading.layout.groups import (
-    find_series_columns,
-    find_unit_column,
-    names_things,
-    row_keys,
-    split_rows,
-)
-from forecaster.loading.layout.local_time import LocalTimes, Located
-from forecaster.loading.layout.naming import Choice, Wanted, choose, refuse_repeated_headers, shared_columns
+from forecaster.arrays import Bools, Floats, Ints
+from forecaster.loading.layout.groups import ALL_ROWS, Group, row_keys, split_rows
+from forecaster.loading.layout.local_time import LocalTimes, Located, reject_skipped
+from forecaster.loading.layout.naming import Choice, Wanted, choose, is_limited, shared_columns
+from forecaster.loading.layout.roles import Roles, find_roles
 from forecaster.loading.layout.survey import Survey
-from forecaster.loading.layout.time_columns import find_time_columns
 from forecaster.loading.layout.timeline import read_timeline, reject_timeless
 from forecaster.loading.memory import Entry, Memory, agreed, latest
 from forecaster.loading.options import Options, zone_of
-from forecaster.loading.parsing import headers
+from forecaster.loading.parsing.headers import key, name_and_unit
 from forecaster.loading.parsing.numbers import decimal_marks, read_numbers, unit_in_cells
 from forecaster.loading.parsing.stamps import Dialect
-from forecaster.loading.table import NO_TIME, Rows, Stamps, Table
+from forecaster.loading.table import NO_TIME, Rows, Table
 from forecaster.storage.units import canonical
-
-_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
 @dataclass(frozen=True)
@@ -48,229 +39,184 @@ class Piece:
     kind: str | None
     zone: str
     closing: bool
-    cumulative: bool | None
     daily: bool
-    entry: Entry
+    entry: Entry  # what the series is to remember
+
+    @property
+    def cumulative(self) -> bool | None:
+        return self.entry.get("cumulative")
 
 
 def read_pieces(table: Table, options: Options, wanted: Wanted, memory: Memory, zone: str) -> list[Piece]:
-    """Adds to the table what was understood of it, and what was rejected."""
-    return _Reader(Survey(table), options, wanted, memory).pieces(zone)
+    """Adds to the table what was understood of it, and what was rejected.
+
+    The series are settled before the times, since how those are read is among the things that series remember.
+    """
+    survey = Survey(table)
+    alike = memory.of_header(survey.fingerprint)
+    roles = find_roles(survey, options, wanted, alike)
+    values, decimal = _read_values(table, roles.values, options.decimal, latest(alike, "decimal"))
+    filled = reduce(np.logical_or, (~np.isnan(numbers) for numbers in values.values()))
+    groups = _named_groups(survey, roles, filled)
+    many = len(groups) > 1 and len(values) > 1
+    shared = shared_columns(survey, values, row_keys(survey, roles.times.start), alike) if many else set()
+    choices = choose(survey, roles.values, groups, shared, wanted, memory)
+    local, of_times = _read_times(survey, roles, choices, options, zone, filled)
+    chosen = bool(wanted.names) or any(is_limited(survey, choice) for choice in choices)
+    table.understood.append(f"time from {roles.times.describe(survey)}, {local.describe()}")
+    table.understood.extend(["decimal commas"] * (decimal == ",") + ["only the chosen series"] * chosen)
+    table.understood.extend(roles.describe(survey, {choice.column for choice in choices}))
+    settled = {
+        "header": survey.fingerprint,
+        "decimal": decimal,
+        "chosen": chosen or None,
+        **roles.settled,
+        **of_times,
+    }
+    maker = _Maker(survey, roles, options, local, settled)
+    return [
+        maker.piece(choice, values[choice.column], located)
+        for choice, located in _located(survey, roles, choices, local, filled)
+    ]
 
 
-class _Reader:
-    """Settles the columns' parts, then the series, and last the times, which depend on what those remember."""
+def _read_values(
+    table: Table, positions: list[int], given: str | None, remembered: str | None
+) -> tuple[dict[int, Floats], str | None]:
+    """By column, and their decimal mark if they have one in common."""
+    marks = decimal_marks(table, [table.columns[at] for at in positions], given, remembered)
+    values = {
+        at: read_numbers(table, table.columns[at], mark) for at, mark in zip(positions, marks, strict=True)
+    }
+    shown = set(marks) - {None}
+    return values, shown.pop() if len(shown) == 1 else None
 
-    def __init__(self, survey: Survey, options: Options, wanted: Wanted, memory: Memory) -> None:
-        self.survey, self.table, self.options = survey, survey.table, options
-        self.units, self.kinds = (
-            {headers.key(str(name)): value for name, value in given.items()}
-            for given in (options.units, options.kinds)
-        )
-        self.fingerprint = survey.fingerprint
-        alike = memory.of_header(self.fingerprint)
-        self.settled: dict[str, Any] = {"time_column": options.time_column or latest(alike, "time_column")}
-        self.times = find_time_columns(survey, self.settled["time_column"])
-        self.unit_column = find_unit_column(survey)
-        named = latest(alike, "series_column") if options.series_column is None else options.series_column
-        self.naming = (
-            find_series_columns(survey, self.times, self.unit_column)
-            if named is None
-            else [survey.named(one) for one in named]
-        )
-        self.settled["series_column"] = (
-            [survey.headers[at] for at in self.naming] if self.naming or named is not None else None
-        )
-        columns = self._value_columns(wanted, alike)
-        self.values = self._read_values(columns, latest(alike, "decimal"))
-        groups = split_rows(survey, self.times, self.naming, self.unit_column)
-        many = len(groups) > 1 and len(columns) > 1
-        shared = (
-            shared_columns(survey, self.values, row_keys(survey, self.times.start), alike) if many else set()
-        )
-        self.choices = choose(survey, columns, groups, shared, wanted, memory)
-        self.settled["chosen"] = (
-            bool(wanted.names) or any(one.remembered.get("chosen") for one in self.choices)
-        ) or None
 
-    def pieces(self, warehouse_zone: str) -> list[Piece]:
-        entries = [one.remembered for one in self.choices if one.remembered]
-        entries = [entry for entry in entries if entry["header"] == self.fingerprint] or entries
-        stamps, zone = self._read_times(entries, warehouse_zone)
-        self._describe(stamps, zone)
-        local = LocalTimes(stamps, zone_of(zone), closing=self.settled["labels"] == "end")
-        located: dict[int, Located] = {}
-        pieces = []
-        for choice in self.choices:
-            rows = choice.group.rows
-            if id(choice.group) not in located:
-                located[id(choice.group)] = local.locate(rows, self.filled[rows])
-            pieces.append(self._piece(choice, stamps, located[id(choice.group)], zone))
-        return [piece for piece in pieces if piece.series]
-
-    def _value_columns(self, wanted: Wanted, alike: list[Entry]) -> list[int]:
-        survey = self.survey
-        taken = {*self.times.start, *self.times.end, *self.naming, self.unit_column}
-        free = [at for at in survey.having("number", "empty", "text") if at not in taken]
-        columns = [at for at in free if wanted.find_column(survey.headers[at])]
-        if not columns:
-            before = {entry["column"] for entry in alike}
-            columns = [
-                at
-                for at in free
-                if headers.key(survey.headers[at]) in before
-                or (survey.natures[at] == "number" and not names_things(survey, at))
-                or (survey.natures[at] == "empty" and not self.naming and not survey.is_unnamed(at))
-            ]
-        if not columns:
-            example = f" ({self.table.place(0, self.table.columns[free[-1]])})" if free else ""
-            raise ForecasterError(
-                f"{self.table.source} has no column of numbers among {listing(survey.headers)}{example}. "
-                "Check the export, or name the one that holds the values in `columns`."
+def _named_groups(survey: Survey, roles: Roles, filled: Bools) -> list[Group]:
+    groups = split_rows(survey, roles.times, roles.naming, roles.unit)
+    if not roles.naming:
+        return groups
+    for group in groups:
+        if not group.label:
+            rows = np.arange(len(filled))[group.rows][filled[group.rows]]
+            survey.table.reject(
+                rows,
+                survey.headers[roles.naming[0]],
+                "no series named",
+                survey.cells(roles.times.start, rows),
             )
-        refuse_repeated_headers(survey, columns)
-        return columns
+    return [group for group in groups if group.label]
 
-    def _read_values(self, positions: list[int], remembered: str | None) -> dict[int, Floats]:
-        columns = [self.table.columns[at] for at in positions]
-        marks = decimal_marks(self.table, columns, self.options.decimal, remembered)
-        shown = set(marks) - {None}
-        self.settled["decimal"] = shown.pop() if len(shown) == 1 else None
-        values = {
-            at: read_numbers(self.table, one, mark)
-            for at, one, mark in zip(positions, columns, marks, strict=True)
-        }
-        self.filled = np.zeros(len(self.table.lines), bool)
-        for numbers in values.values():
-            self.filled |= ~np.isnan(numbers)
-        return values
 
-    def _read_times(self, entries: list[Entry], warehouse_zone: str) -> tuple[Stamps, str]:
-        options, source = self.options, self.table.source
-        shown = self.survey.zone_shown(self.times.start)
-        self.settled["timezone"] = options.timezone or agreed(entries, "timezone", source)
-        zone = zone_of(self.settled["timezone"] or shown or warehouse_zone)
-        labels = options.labels or agreed(entries, "labels", source)
-        dialect = Dialect(source, zone, options.date_order, latest(entries, "date_order"))
-        stamps = read_timeline(self.survey, self.times, dialect, labels, self.filled)
-        reject_timeless(self.survey, self.times, stamps)
-        if stamps.length is None:
-            labels = labels or ("end" if stamps.closing else None)
-        else:
-            labels = "end" if stamps.closing else None
-        self.settled["labels"] = (
-            labels if labels == "end" or stamps.closing or stamps.nature != "period" else "start"
-        )
-        self.settled["date_order"] = stamps.date_order or dialect.remembered_order
-        return stamps, str(zone)
+def _read_times(
+    survey: Survey,
+    roles: Roles,
+    choices: Sequence[Choice],
+    options: Options,
+    warehouse_zone: str,
+    filled: Bools,
+) -> tuple[LocalTimes, Entry]:
+    """The table's times, and the options with which they were read."""
+    source = survey.table.source
+    entries = [choice.remembered for choice in choices if choice.remembered]
+    entries = [entry for entry in entries if entry["header"] == survey.fingerprint] or entries
+    timezone = options.timezone or agreed(entries, "timezone", source)
+    labels = options.labels or agreed(entries, "labels", source)
+    zone = zone_of(timezone or survey.zone_shown(roles.times.start) or warehouse_zone)
+    dialect = Dialect(source, zone, options.date_order, latest(entries, "date_order"))
+    stamps = read_timeline(survey, roles.times, dialect, labels, filled)
+    reject_timeless(survey, roles.times, stamps, filled)
+    # A source that states its intervals has the last word on which end it labels.
+    if stamps.length is not None:
+        labels = "end" if stamps.closing else "start" if stamps.nature == "period" else None
+    elif stamps.closing and not options.labels:
+        labels = "end"
+    settled = {
+        "timezone": timezone,
+        "labels": labels,
+        "date_order": stamps.date_order or dialect.remembered_order,
+    }
+    return LocalTimes(stamps, zone, closing=labels == "end"), settled
 
-    def _describe(self, stamps: Stamps, zone: str) -> None:
-        survey, settled = self.survey, self.settled
-        facts = [f"time from {survey.spelled(self.times.start)}"]
-        facts += [f"until {survey.spelled(self.times.end)}"] if self.times.end else []
-        facts += [_ORDER_WORDS[stamps.date_order]] if stamps.date_order else []
-        facts += [
-            "with its own offset"
-            if (stamps.absolute | (stamps.seconds == NO_TIME)).all()
-            else f"on the clock of {zone}"
-        ]
-        facts += [f"at each interval's {settled['labels'] or 'start'}"]
-        understood = [", ".join(facts)]
-        understood += ["decimal commas"] if settled["decimal"] == "," else []
-        understood += [f"series named by {survey.spelled(self.naming)}"] if self.naming else []
-        understood += [] if self.unit_column is None else [f"units from {survey.spelled([self.unit_column])}"]
-        used = {
-            *self.times.start,
-            *self.times.end,
-            *self.naming,
-            self.unit_column,
-            *(one.column for one in self.choices),
-        }
-        unused = [
-            survey.headers[at]
-            for at in survey.having("number", "text", "stamp", "date", "clock")
-            if at not in used
-        ]
-        understood += [f"not loaded: {listing(unused)}"] if unused else []
-        understood += ["only the chosen series"] if settled["chosen"] else []
-        self.table.understood.extend(understood)
 
-    def _piece(self, choice: Choice, stamps: Stamps, located: Located, zone: str) -> Piece:
-        header = self.survey.headers[choice.column]
-        rows = (
-            np.arange(len(self.table.lines), dtype=np.int32)
-            if isinstance(choice.group.rows, slice)
-            else choice.group.rows
-        )
-        values = self.values[choice.column][choice.group.rows]
+def _located(
+    survey: Survey, roles: Roles, choices: Sequence[Choice], local: LocalTimes, filled: Bools
+) -> Iterator[tuple[Choice, Located]]:
+    known: dict[Group, Located] = {}
+    for choice in choices:
+        group = choice.group
+        if group not in known:
+            known[group] = local.locate(group.rows, filled[group.rows] if local.closing else None)
+            if not local.clear and (group is not ALL_ROWS or not roles.naming):
+                rows = np.arange(len(filled)) if isinstance(group.rows, slice) else group.rows
+                reject_skipped(
+                    survey, roles.times.start, local, rows[(known[group].instants == NO_TIME) & filled[rows]]
+                )
+        yield choice, known[group]
+
+
+class _Maker:
+    """Puts together what the table, the caller and the series' memory say of each piece."""
+
+    def __init__(
+        self, survey: Survey, roles: Roles, options: Options, local: LocalTimes, settled: Entry
+    ) -> None:
+        self.table, self.roles, self.local, self.settled = survey.table, roles, local, settled
+        self.all_rows = np.arange(len(self.table.lines), dtype=np.int32)
+        self.units, self.kinds = _by_key(options.units), _by_key(options.kinds)
+        self.cumulative = options.cumulative
+
+    def piece(self, choice: Choice, column_values: Floats, located: Located) -> Piece:
+        header, group, stamps = self.table.columns[choice.column].header, choice.group, self.local.stamps
+        rows = self.all_rows if isinstance(group.rows, slice) else group.rows
+        values = column_values[group.rows]
         blank, timeless = np.isnan(values), located.instants == NO_TIME
-        if timeless.any():
-            skipped = rows[timeless & ~blank & (stamps.seconds[rows] != NO_TIME)]
-            times = self.survey.cells(self.times.start, skipped)
-            self.table.reject(skipped, header, f"a time that clocks skipped in {zone}", times)
-        if self.naming and choice.origin == "" and not isinstance(choice.group.rows, slice):
-            nameless = rows[~timeless & ~blank]
-            self.table.reject(
-                nameless, self.survey.headers[self.naming[0]], "no series named", [""] * len(nameless)
-            )
-            choice = Choice(choice.column, choice.group, "", "", {})
-        kept = np.flatnonzero(~(blank | timeless)) if (blank | timeless).any() else slice(None)
-        labels = (choice.series, header, headers.name_and_unit(header)[0], choice.group.label)
-        unit = _setting(self.units, labels) or choice.remembered.get("unit")
-        cumulative = self._cumulative(labels, choice.remembered)
-        entry = {
-            "header": self.fingerprint,
-            "column": headers.key(header),
-            "label": headers.key(choice.origin),
-        }
-        entry |= self.settled | {"unit": unit, "cumulative": cumulative}
-        unit = unit or self._shown_unit(choice)
+        kept = np.flatnonzero(~left_out) if (left_out := blank | timeless).any() else slice(None)
+        names = [key(name) for name in (choice.series, header, name_and_unit(header)[0], group.label)]
+        given_unit = _first(self.units, names) or choice.remembered.get("unit")
+        unit = given_unit or self._shown_unit(choice)
+        entry = {**self.settled, "column": key(header), "label": key(group.origin), "unit": given_unit}
+        entry["cumulative"] = self._is_register(names, choice.remembered)
         return Piece(
-            choice.series,
-            self.table,
-            header,
-            rows[kept],
-            located.instants[kept],
-            values[kept],
-            None if stamps.length is None else stamps.length[rows[kept]],
-            None if located.later is None else located.later[kept],
-            int((blank & ~timeless).sum()),
-            canonical(unit) if unit else None,
-            _setting(self.kinds, labels),
-            zone,
-            self.settled["labels"] == "end",
-            cumulative,
-            stamps.nature == "date",
-            {option: value for option, value in entry.items() if value is not None},
+            series=choice.series,
+            table=self.table,
+            column=header,
+            rows=rows[kept],
+            stamps=located.instants[kept],
+            values=values[kept],
+            lengths=None if stamps.length is None else stamps.length[rows[kept]],
+            later=None if located.later is None else located.later[kept],
+            blanks=int(np.count_nonzero(blank & ~timeless)),
+            unit=canonical(unit) if unit else None,
+            kind=_first(self.kinds, names),
+            zone=str(self.local.zone),
+            closing=self.local.closing,
+            daily=stamps.nature == "date",
+            entry={option: value for option, value in entry.items() if value is not None},
         )
 
-    def _cumulative(self, labels: tuple[str, ...], remembered: Entry) -> bool | None:
-        given = self.options.cumulative
-        if given is None or isinstance(given, bool):
-            return remembered.get("cumulative") if given is None else given
+    def _is_register(self, names: list[str], remembered: Entry) -> bool | None:
+        if isinstance(self.cumulative, bool):
+            return self.cumulative
         return (
             True
-            if set(map(headers.key, labels)) & set(map(headers.key, given))
+            if any(key(name) in names for name in self.cumulative or ())
             else remembered.get("cumulative")
         )
 
     def _shown_unit(self, choice: Choice) -> str | None:
         column = self.table.columns[choice.column]
-        # A column of units speaks for the values next to it.
-        beside = self.unit_column is not None and choice.column == min(
-            self.values, key=lambda at: abs(at + 0.1 - (self.unit_column or 0))
-        )
         return (
-            (choice.group.unit if beside else None)
-            or headers.name_and_unit(column.header)[1]
-            or headers.name_and_unit(choice.group.label)[1]
+            (choice.group.unit if self.roles.has_unit_beside(choice.column) else None)
+            or name_and_unit(column.header)[1]
+            or name_and_unit(choice.group.label)[1]
             or unit_in_cells(self.table, column)
         )
 
 
-def _setting(by_series: Mapping[str, str], labels: tuple[str, ...]) -> str | None:
-    return (
-        next((by_series[key] for key in map(headers.key, labels) if key in by_series), None)
-        if by_series
-        else None
-    )
+def _by_key(by_name: Mapping[str, str]) -> dict[str, str]:
+    return {key(str(name)): value for name, value in by_name.items()}
+
+
+def _first(by_key: Mapping[str, str], names: list[str]) -> str | None:
+    return next((by_key[name] for name in names if name in by_key), None)

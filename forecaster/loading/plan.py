@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from forecaster.errors import ForecasterError, UnknownNameError
+from forecaster.errors import UnknownNameError
 from forecaster.loading.changes import Change, describe, is_stored, plan_change, united
 from forecaster.loading.layout.naming import Wanted
 from forecaster.loading.memory import Memory
@@ -74,7 +74,8 @@ def _pieces_by_series(
             raise UnknownNameError(
                 f"column or series in {table.source} named", next(iter(options.columns)), wanted.offered
             )
-        _refuse_all_rejected(table, own)
+        if not any(len(piece.stamps) for piece in own):
+            table.refuse_rejected()
         pieces += own
     _refuse_unknown_names(options, wanted, pieces, catalogue)
     by_series = defaultdict(list)
@@ -84,14 +85,6 @@ def _pieces_by_series(
         elif piece.blanks:
             piece.table.understood.append(f"{piece.series!r} has no values")
     return by_series
-
-
-def _refuse_all_rejected(table: Table, pieces: Sequence[Piece]) -> None:
-    if table.rejected and not any(len(piece.stamps) for piece in pieces):
-        most = max(table.rejected, key=lambda rejection: len(rejection.lines))
-        raise ForecasterError(
-            f"No row of {table.source} could be read. Line {most.lines[0]} has {most.reason}: {most.values[0]!r}. Check the export."
-        )
 
 
 def _refuse_unknown_names(
@@ -138,12 +131,11 @@ def _keeping_corrections(
     store: Store, changes: Sequence[Change], stored: Mapping[int, Readings]
 ) -> dict[int, Readings]:
     """Only readings that go back over stored ones can undo an operator's correction."""
+    last = {series_id: old.time[-1] for series_id, old in stored.items() if len(old)}
     again = {
         one.series.id: one.readings
         for one in changes
-        if len(old := stored.get(one.series.id, ()))
-        and len(one.readings)
-        and one.readings.time[0] <= old.time[-1]
+        if one.series.id in last and len(one.readings) and one.readings.time[0] <= last[one.series.id]
     }
     if not again:
         return {}
@@ -152,20 +144,30 @@ def _keeping_corrections(
 
 
 def _counted(change: Change, kept: Readings, stored: Readings) -> tuple[Change, SeriesLoad]:
-    readings, series = change.readings, change.series
+    """The change with only what is to be stored, and its line in the report."""
+    readings, series, revised = change.readings, change.series, change.revised
     fresh = kept[~is_stored(kept, stored)] if len(stored) else kept
     standing = (
-        stored[~np.isin(stored.time, change.revised.time) & ~np.isin(stored.end, change.revised.end)]
-        if len(change.revised)
+        stored[~(np.isin(stored.time, revised.time) | np.isin(stored.end, revised.end))]
+        if len(revised)
         else stored
     )
-    corrected = int(fresh.overlaps(standing).sum()) if len(stored) else 0
-    span = (
-        (int(readings.time[0]), int(readings.time[-1] + readings.seconds[-1]))
-        if len(readings)
-        else (None, None)
+    corrected = int(np.count_nonzero(fresh.overlaps(standing))) if len(stored) else 0
+    load = SeriesLoad(
+        series.name,
+        series.unit,
+        series.kind,
+        None,
+        None,
+        None,
+        len(fresh) - corrected,
+        corrected,
+        len(readings) - len(fresh),
+        change.blanks,
     )
-    step = int(np.median(readings.seconds[-101:])) if len(readings) else None
-    counts = len(fresh) - corrected, corrected, len(readings) - len(fresh), change.blanks
-    load = SeriesLoad(series.name, series.unit, series.kind, step, *span, *counts)
-    return replace(change, readings=united(fresh, change.revised)), load
+    if len(readings):
+        latest = np.sort(readings.seconds[-101:])
+        load = load._replace(
+            interval=int(latest[len(latest) // 2]), start=int(readings.time[0]), end=int(readings[-1:].end[0])
+        )
+    return replace(change, readings=united(fresh, revised)), load

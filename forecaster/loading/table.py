@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from forecaster.arrays import Bools, Floats, Ints
+from forecaster.errors import ForecasterError
 
 NO_TIME = np.iinfo(np.int64).min
 Rows = NDArray[np.integer[Any]]
@@ -71,7 +72,7 @@ class Column:
 
     def cell(self, row: int) -> str:
         if self.codes is not None and self.codes[row] >= 0:
-            return self.texts[self.codes[row]].strip()
+            return self.texts[int(self.codes[row])].strip()
         if self.numbers is not None and not np.isnan(self.numbers[row]):
             return f"{self.numbers[row]:.15g}"
         if self.stamps is not None and self.stamps.seconds[row] != NO_TIME:
@@ -107,6 +108,15 @@ class Table:
     def reject(self, rows: Rows, column: str, reason: str, values: Sequence[str]) -> None:
         if len(rows):
             self.rejected.append(Rejection(self.source, self.lines[rows].tolist(), column, values, reason))
+
+    def refuse_rejected(self) -> None:
+        """For where no row may be bad, or none was good."""
+        if self.rejected:
+            first = min(self.rejected, key=lambda rejection: rejection.lines[0])
+            place = f"{self.source}, line {first.lines[0]}" + f", column {first.column!r}" * bool(
+                first.column
+            )
+            raise ForecasterError(f"{place}: {first.reason}: {first.values[0]!r}. Correct the source.")
 
     def place(self, row: int, column: Column) -> str:
         """A cell, for a message."""

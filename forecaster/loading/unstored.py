@@ -10,8 +10,9 @@ import pandas as pd
 
 from forecaster.arrays import Ints
 from forecaster.errors import ForecasterError, listing
+from forecaster.loading.intervals.lengths import judge_lengths
 from forecaster.loading.layout.days import unfolded
-from forecaster.loading.layout.local_time import LocalTimes
+from forecaster.loading.layout.local_time import LocalTimes, reject_skipped
 from forecaster.loading.layout.survey import Survey
 from forecaster.loading.layout.time_columns import NoTimeError, TimeColumns, find_time_columns
 from forecaster.loading.layout.timeline import read_timeline, reject_timeless
@@ -20,8 +21,8 @@ from forecaster.loading.parsing import headers
 from forecaster.loading.parsing.numbers import decimal_marks, read_numbers
 from forecaster.loading.parsing.stamps import Dialect
 from forecaster.loading.readers import Source, read_source
-from forecaster.loading.table import NO_TIME, Table
-from forecaster.times import to_local
+from forecaster.loading.table import NO_TIME
+from forecaster.times import HOUR, to_local
 
 
 def read_table(
@@ -46,7 +47,7 @@ def read_table(
             f"There are several tables: {listing(one.source for one in (table, *others))}. Keep one."
         )
     if not len(table.lines):
-        _refuse_rejected(table)
+        table.refuse_rejected()
         raise ForecasterError(f"{table.source} has no rows.")
     survey = Survey(unfolded(table))
     table = survey.table
@@ -54,7 +55,7 @@ def read_table(
     instants = {name: _instants(survey, one, str(timezone), options) for name, one in time_columns.items()}
     taken = {at for one in time_columns.values() for at in (*one.start, *one.end)}
     cells, units = _cells(survey, [at for at in range(len(table.columns)) if at not in taken], options)
-    _refuse_rejected(table)
+    table.refuse_rejected()
     # What is left without a time is an empty row.
     rows = np.logical_and.reduce(
         [np.ones(len(table.lines), bool), *(one != NO_TIME for one in instants.values())]
@@ -83,34 +84,22 @@ def _time_columns(survey: Survey, times: Sequence[str] | None) -> dict[str, Time
 
 
 def _instants(survey: Survey, columns: TimeColumns, timezone: str, options: Options) -> Ints:
+    """The starts, also where the spelling shows that the source labels ends."""
     table, everywhere = survey.table, np.ones(len(survey.table.lines), bool)
     zone = zone_of(survey.zone_shown(columns.start) or timezone)
     stamps = read_timeline(survey, columns, Dialect(table.source, zone, options.date_order), None, everywhere)
-    reject_timeless(survey, columns, stamps)
-    instants = LocalTimes(stamps, zone, stamps.closing).locate(slice(None), everywhere).instants
-    skipped = np.flatnonzero((instants == NO_TIME) & (stamps.seconds != NO_TIME))
-    table.reject(
-        skipped,
-        survey.headers[columns.date[0]],
-        f"a time that clocks skipped in {zone}",
-        survey.cells(columns.start, skipped),
-    )
+    reject_timeless(survey, columns, stamps, everywhere)
+    local = LocalTimes(stamps, zone, stamps.closing)
+    instants = local.locate(slice(None), None).instants
+    reject_skipped(survey, columns.start, local, np.flatnonzero(instants == NO_TIME))
     known = instants != NO_TIME
     if not stamps.closing or not known.any():
         return instants
-    gaps = np.diff(np.unique(instants[known]))
-    return np.where(
-        known,
-        instants
-        - (
-            gaps.min()
-            if stamps.length is None and len(gaps)
-            else 0
-            if stamps.length is None
-            else stamps.length
-        ),
-        NO_TIME,
-    )
+    ends, positions = np.unique(instants[known], return_inverse=True)
+    judged = judge_lengths(ends, str(zone), closing=True, lone=HOUR)[positions]
+    starts = instants.copy()
+    starts[known] -= judged if stamps.length is None else stamps.length[known]
+    return starts
 
 
 def _cells(survey: Survey, positions: list[int], options: Options) -> tuple[dict[str, Any], dict[str, str]]:
@@ -126,7 +115,7 @@ def _cells(survey: Survey, positions: list[int], options: Options) -> tuple[dict
         )
     )
     cells: dict[str, Any] = {}
-    units = {}
+    units: dict[str, str] = {}
     for at in positions:
         column, (name, unit) = table.columns[at], headers.name_and_unit(survey.headers[at])
         if name in cells:
@@ -139,12 +128,3 @@ def _cells(survey: Survey, positions: list[int], options: Options) -> tuple[dict
             )
         units |= {name: unit} if unit else {}
     return cells, units
-
-
-def _refuse_rejected(table: Table) -> None:
-    if table.rejected:
-        first = min(table.rejected, key=lambda rejection: rejection.lines[0])
-        column = f", column {first.column!r}" if first.column else ""
-        raise ForecasterError(
-            f"{table.source}, line {first.lines[0]}{column}: {first.reason} ({first.values[0]!r}). Correct or delete it."
-        )

@@ -16,6 +16,7 @@ from forecaster.times import DAY, HOUR
 _NUMBERED = re.compile(r"(?:he?|hour|hr|p|period|interval)? ?(\d{1,3})", re.IGNORECASE)
 _FEWEST_CLOCKS = 4
 SLOTS_A_DAY = (24, 48, 96)
+SLOT_HEADER = "time of day"
 
 
 def unfolded(table: Table) -> Table:
@@ -57,7 +58,7 @@ def _clock_slots(table: Table) -> tuple[list[Column], Column] | None:
     seconds = clocks.seconds + DAY * next_day
     closing = bool(seconds.max() == DAY) and clocks.length is None
     return slots, Column(
-        "time of day", stamps=Stamps(seconds, clocks.absolute, "clock", closing, clocks.length)
+        SLOT_HEADER, stamps=Stamps(seconds, clocks.absolute, "clock", closing, clocks.length)
     )
 
 

@@ -19,7 +19,7 @@ from forecaster.loading.table import Column, Rows
 _MANY_REPEATS = 0.2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Group:
     """The rows of one label and unit. `twin` says that the label has other units at the same times."""
 
@@ -27,6 +27,13 @@ class Group:
     label: str = ""
     unit: str | None = None
     twin: bool = False
+
+    @property
+    def origin(self) -> str:
+        return f"{self.label} {self.unit or ''}".strip()
+
+
+ALL_ROWS = Group(slice(None))
 
 
 def find_unit_column(survey: Survey) -> int | None:
@@ -36,7 +43,7 @@ def find_unit_column(survey: Survey) -> int | None:
             # A plant's units are its boilers as often as its kilowatts.
             if any(headers.known_unit(text) for text in texts) or len(set(texts)) == 1:
                 return at
-        elif all(len(text) > 1 and headers.known_unit(text) for text in texts):
+        elif all(map(headers.known_unit, texts)):
             return at
     return None
 
@@ -85,7 +92,7 @@ def split_rows(survey: Survey, times: TimeColumns, naming: Sequence[int], unit: 
     """Rows keep their order within each group."""
     positions = [*naming, *([] if unit is None else [unit])]
     if not positions:
-        return [Group(slice(None))]
+        return [ALL_ROWS]
     codes, labels = _labelled(survey.table.columns[positions[0]])
     for at in positions[1:]:
         more, _ = _labelled(survey.table.columns[at])

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from forecaster.errors import UnknownNameError
 from forecaster.loading.parsing import headers
@@ -17,7 +18,7 @@ class Survey:
         self.headers = [column.header for column in table.columns]
         self.natures = [column_nature(column) for column in table.columns]
 
-    @property
+    @cached_property
     def fingerprint(self) -> int:
         """The same for every export of one kind."""
         return zlib.crc32("\n".join(sorted(map(headers.key, self.headers))).encode(errors="replace"))

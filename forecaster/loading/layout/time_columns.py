@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from forecaster.arrays import Floats
 from forecaster.errors import ForecasterError, listing
 from forecaster.loading.layout.survey import Survey
 from forecaster.loading.parsing import headers
 from forecaster.loading.parsing.natures import DATED
 from forecaster.loading.parsing.numbers import plain_numbers
 from forecaster.loading.parsing.stamps import counted_stamps, is_compact
+from forecaster.times import DAY
 
 _CALENDAR = [
     frozenset(names.split())
@@ -45,6 +43,9 @@ class TimeColumns:
     @property
     def end(self) -> list[int]:
         return self.end_date + self.end_clock
+
+    def describe(self, survey: Survey) -> str:
+        return survey.spelled(self.start) + (f" until {survey.spelled(self.end)}" if self.end else "")
 
 
 def find_time_columns(survey: Survey, named: Sequence[str] | None) -> TimeColumns:
@@ -96,7 +97,7 @@ def _has_own_clock(survey: Survey, date: list[int]) -> bool:
     column = survey.table.columns[date[0]]
     if column.stamps is not None:
         return bool(
-            column.stamps.absolute.any() or (column.stamps.seconds[column.stamps.seconds > 0] % 86400).any()
+            column.stamps.absolute.any() or (column.stamps.seconds[column.stamps.seconds > 0] % DAY).any()
         )
     dated = [text.strip() for text in column.texts if ":" in text]
     return any(not text.endswith((" 00:00", " 0:00", "00:00:00")) for text in dated)
@@ -110,22 +111,18 @@ def _calendar_columns(survey: Survey) -> list[int]:
 
 def _numeric_date(survey: Survey) -> list[int]:
     """Numbers count as dates where the header says so, or where they can be nothing else."""
-    for at in sorted(survey.having("number"), key=lambda at: _rank(survey, at)):
-        numbers = _known(plain_numbers(survey.table.columns[at]))
-        named = headers.says(survey.headers[at], headers.TIME | headers.START | headers.END)
-        if len(numbers) and (is_compact(numbers) or (named and counted_stamps(numbers))):
-            return [at]
     table = survey.table
-    example = next(
-        (table.place(0, table.columns[at]) for at in survey.saying(headers.TIME, range(len(survey.headers)))),
-        None,
-    )
+    for at in sorted(survey.having("number"), key=lambda at: _rank(survey, at)):
+        numbers = plain_numbers(table.columns[at])
+        named = headers.says(survey.headers[at], headers.TIME | headers.START | headers.END)
+        if is_compact(numbers) or (named and counted_stamps(numbers)):
+            return [at]
+    for at in survey.saying(headers.TIME, survey.having("text", "number", "clock", "empty")):
+        raise NoTimeError(
+            f"{table.place(0, table.columns[at])} is not a date. "
+            "Write dates as '2027-01-31 06:00', or name another `time_column`."
+        )
     raise NoTimeError(
-        f"{example} is not a date. Write dates as '2027-01-31 06:00', or name another `time_column`."
-        if example
-        else f"{table.source} has no column of dates among {listing(survey.headers)}. Add one, or name it as `time_column`."
+        f"{table.source} has no column of dates among {listing(survey.headers)}. "
+        "Add one, or name it as `time_column`."
     )
-
-
-def _known(numbers: Floats) -> Floats:
-    return numbers[np.isfinite(numbers)]

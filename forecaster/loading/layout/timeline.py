@@ -7,12 +7,13 @@ import pandas as pd
 
 from forecaster.arrays import Bools, Floats, Ints
 from forecaster.errors import ForecasterError
-from forecaster.loading.layout.days import SLOTS_A_DAY
+from forecaster.loading.layout.days import SLOT_HEADER, SLOTS_A_DAY
 from forecaster.loading.layout.survey import Survey
 from forecaster.loading.layout.time_columns import TimeColumns
 from forecaster.loading.parsing import headers
 from forecaster.loading.parsing.dates import YEARS
-from forecaster.loading.parsing.numbers import is_blank, plain_numbers
+from forecaster.loading.parsing.natures import written
+from forecaster.loading.parsing.numbers import plain_numbers
 from forecaster.loading.parsing.stamps import (
     Dialect,
     counted_stamps,
@@ -21,7 +22,7 @@ from forecaster.loading.parsing.stamps import (
     read_clock_column,
     read_stamps,
 )
-from forecaster.loading.table import NO_TIME, Column, Stamps
+from forecaster.loading.table import NO_TIME, Stamps
 from forecaster.times import DAY, HOUR, MINUTE, from_wall
 
 _EARLIEST, _LATEST = (
@@ -53,35 +54,21 @@ def read_timeline(
     return replace(stamps, seconds=seconds, closing=closing or stamps.closing)
 
 
-def reject_timeless(survey: Survey, columns: TimeColumns, stamps: Stamps) -> None:
-    """List the rows without a time, such as footers, unless they are empty altogether."""
+def reject_timeless(survey: Survey, columns: TimeColumns, stamps: Stamps, filled: Bools) -> None:
+    """List the rows without a time, such as footers, unless they hold nothing at all."""
     table = survey.table
     rows = np.flatnonzero(stamps.seconds == NO_TIME)
-    written = np.zeros(len(rows), bool)
-    for at, column in enumerate(table.columns if len(rows) else ()):
-        # A table of days has a cell for each hour, even one that this day does not have.
-        if (
-            at not in columns.start
-            or len(columns.start) == 1
-            or survey.natures[columns.start[-1]] != "number"
-        ):
-            written |= _written(column.take(rows)) & (column.header != "time of day")
-    rows = rows[written]
-    cells = survey.cells(columns.start, rows)
+    if not len(rows):
+        return
+    if stamps.nature == "period":  # a table of days has a cell for the 25th hour of every day
+        rows = rows[filled[rows]]
+    rows = rows[
+        np.any([written(one.take(rows)) for one in table.columns if one.header != SLOT_HEADER], axis=0)
+    ]
+    cells = np.array(survey.cells(columns.start, rows), object)
     header = " ".join(survey.headers[at] for at in columns.start)
-    blank = np.array([is_blank(cell) for cell in cells], bool)
-    table.reject(rows[blank], header, "no time", [""] * blank.sum())
-    table.reject(rows[~blank], header, "not a date and time", [cell for cell in cells if not is_blank(cell)])
-
-
-def _written(column: Column) -> Bools:
-    parts = [] if column.numbers is None else [~np.isnan(column.numbers)]
-    parts += [] if column.stamps is None else [column.stamps.seconds != NO_TIME]
-    if column.codes is not None:
-        parts.append(
-            np.array([code >= 0 and not is_blank(column.texts[code]) for code in column.codes.tolist()], bool)
-        )
-    return np.logical_or.reduce(parts)  # type: ignore[no-any-return]
+    for reason, which in (("no time", cells == ""), ("not a date and time", cells != "")):
+        table.reject(rows[which], header, reason, cells[which].tolist())
 
 
 def _dates(survey: Survey, positions: list[int], dialect: Dialect) -> Stamps:
@@ -94,7 +81,7 @@ def _dates(survey: Survey, positions: list[int], dialect: Dialect) -> Stamps:
         return Stamps.of(days.view(np.int64), nature="date")
     if survey.natures[positions[0]] == "number":
         numbers = plain_numbers(columns[0])
-        if not is_compact(numbers[np.isfinite(numbers)]) and (counted := counted_stamps(numbers)):
+        if not is_compact(numbers) and (counted := counted_stamps(numbers)):
             return counted
     return read_stamps(columns[0], dialect)
 

@@ -22,6 +22,7 @@ BOOKKEEPING = _vocabulary("issue issued created updated modified exported insert
 HOUR = _vocabulary("hour hr he hh stunde ora hora heure uur godzina")
 PERIOD = _vocabulary("period interval slot periode periodo")
 SERIES = _vocabulary("series name tag tagname variable sensor point metric meter parameter channel unique")
+VALUE = _vocabulary("value values val reading y wert valeur valore valor waarde")
 UNIT = _vocabulary("unit units uom einheit unite unita unidad unidade eenheid enhed")
 IDENTIFIER = _vocabulary("id code ean serial mpan mprn nr index unnamed")
 
@@ -59,7 +60,11 @@ def is_only(header: str, vocabulary: frozenset[str]) -> bool:
 
 
 def known_unit(text: str) -> str | None:
-    unit = units.canonical(unicodedata.normalize("NFKC", text.replace("º", "°")).strip("()[] "))
+    spelling = unicodedata.normalize("NFKC", text.replace("º", "°")).strip("()[] ")
+    # A lone letter is as often a phase, a wing of a building or a quality flag as a unit.
+    if re.fullmatch("[A-VX-Za-z]", spelling):
+        return None
+    unit = units.canonical(spelling)
     return unit if units.kind_of(unit) else None
 
 
@@ -67,10 +72,8 @@ def known_unit(text: str) -> str | None:
 def name_and_unit(header: str) -> tuple[str, str | None]:
     """'Heat (MW)' and 'Heat in MW' are 'Heat'; 'heat_mw' keeps its name. Only known units count."""
     for pattern in (_BRACKETED, _TRAILING):
-        # A lone letter is as often a phase or a wing of a building as a temperature.
-        if (match := pattern.fullmatch(header)) and not re.fullmatch("[A-VX-Za-z]", match[2]):
-            if unit := known_unit(match[2]):
-                return match[1] or header, unit
+        if (match := pattern.fullmatch(header)) and (unit := known_unit(match[2])):
+            return match[1] or header, unit
     suffix = _SUFFIX.search(header)
     return header, known_unit(suffix[1].upper()) if suffix else None
 

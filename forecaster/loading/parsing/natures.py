@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
+import pandas as pd
 
+from forecaster.arrays import Bools
 from forecaster.loading.parsing.clocks import is_clock
 from forecaster.loading.parsing.dates import day_number, split_date
 from forecaster.loading.parsing.numbers import is_blank, is_number
 from forecaster.loading.parsing.stamps import plain
-from forecaster.loading.table import Column
+from forecaster.loading.table import NO_TIME, Column
 
 DATED = ("stamp", "date")
 _SAMPLE = 100
@@ -47,9 +49,23 @@ def column_nature(column: Column) -> str:
     if column.stamps is not None:
         return column.stamps.nature
     if column.codes is None:
-        return "number" if column.numbers is not None else "empty"
-    written = np.array([*(not is_blank(text) for text in column.texts), False])[column.codes]
-    typed = np.zeros(len(written), bool) if column.numbers is None else ~np.isnan(column.numbers)
-    rows = np.flatnonzero(written | typed)
-    sample = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)]
-    return prevailing("number" if typed[row] else cell_nature(column.cell(row)) for row in sample)
+        return "number"
+    stride = len(column.codes) // _SAMPLE**2 + 1
+    if (
+        stride > 1
+        and (nature := column_nature(column.take(np.arange(0, len(column.codes), stride)))) != "empty"
+    ):
+        return nature
+    rows = np.flatnonzero(written(column))
+    sample = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)].tolist()
+    return prevailing("number" if column.codes[row] < 0 else cell_nature(column.cell(row)) for row in sample)
+
+
+def written(column: Column) -> Bools:
+    """Which cells are not blank."""
+    parts = [] if column.numbers is None else [~np.isnan(column.numbers)]
+    parts += [] if column.stamps is None else [column.stamps.seconds != NO_TIME]
+    if column.codes is not None:
+        codes, used = pd.factorize(column.codes)
+        parts.append(np.array([code >= 0 and not is_blank(column.texts[code]) for code in used], bool)[codes])
+    return reduce(np.logical_or, parts)

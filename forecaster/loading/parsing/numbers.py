@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from forecaster.arrays import Floats
-from forecaster.errors import ForecasterError
+from forecaster.errors import ForecasterError, listing
 from forecaster.loading.parsing.headers import known_unit
 from forecaster.loading.table import Column, Table
 
@@ -26,6 +26,8 @@ _DIGITS = {
 _UNGROUP = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 _WITNESSES = 2000
+# Beyond this, sums and changes of unit would overflow.
+_LARGEST = 1e100
 
 
 def is_blank(text: str) -> bool:
@@ -63,7 +65,7 @@ def decimal_marks(
 def read_numbers(table: Table, column: Column, mark: str | None) -> Floats:
     """The column's values, NaN where blank. Cells that are neither are rejected."""
     values = _values(column, mark or ".")
-    if (unreadable := np.isinf(values)).any():
+    if (unreadable := np.abs(values) > _LARGEST).any():
         rows = np.flatnonzero(unreadable)
         table.reject(rows, column.header, "not a number", [column.cell(row) for row in rows.tolist()])
         values = np.where(unreadable, np.nan, values)
@@ -78,13 +80,14 @@ def plain_numbers(column: Column) -> Floats:
 
 def unit_in_cells(table: Table, column: Column) -> str | None:
     """The unit of cells such as '12.5 kW'."""
-    found = {known_unit(parts[2]) for parts in map(_parts, _lettered(column.texts)) if parts and parts[2]}
+    lettered = (text for text in column.texts if text and text[-1] not in "0123456789")
+    found = sorted({str(known_unit(parts[2])) for parts in map(_parts, lettered) if parts and parts[2]})
     if len(found) > 1:
         raise ForecasterError(
-            f"{table.source}: column {column.header!r} mixes the units {' and '.join(sorted(map(str, found)))}. "
+            f"{table.source}: column {column.header!r} mixes the units {listing(found)}. "
             "Put the units in a column of their own."
         )
-    return found.pop() if found else None
+    return found[0] if found else None
 
 
 def _values(column: Column, mark: str) -> Floats:
@@ -93,10 +96,6 @@ def _values(column: Column, mark: str) -> Floats:
         return column.numbers
     parsed: Floats = np.array([*(_cell(text, mark) for text in column.texts), np.nan])[column.codes]
     return parsed if column.numbers is None else np.where(column.codes < 0, column.numbers, parsed)
-
-
-def _lettered(texts: Iterable[str]) -> Iterable[str]:
-    return (text for text in texts if text and text[-1] not in "0123456789")
 
 
 def _customary_mark(table: Table, column: Column) -> str | None:
@@ -142,7 +141,6 @@ def _parts(text: str) -> tuple[str, str, str] | None:
     match = _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).strip())
     if not match or (match[1], match[4]) not in _SIGNS:
         return None
-    # A lone letter after a number is a quality flag or a multiplier as often as a unit.
-    if match[5] and (not known_unit(match[5]) or re.fullmatch("[A-VX-Za-z]", match[5])):
+    if match[5] and not known_unit(match[5]):
         return None
     return _SIGNS[match[1], match[4]] + match[2].strip(), match[3] or "", match[5] or ""

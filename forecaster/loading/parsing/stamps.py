@@ -7,10 +7,10 @@ from datetime import tzinfo
 
 import numpy as np
 
-from forecaster.arrays import Floats, Ints
+from forecaster.arrays import Floats
 from forecaster.loading.parsing.clocks import Clock, read_clocks
 from forecaster.loading.parsing.dates import day_number, settle_order, split_date
-from forecaster.loading.table import NO_TIME, Column, Stamps
+from forecaster.loading.table import NO_TIME, Column, Rows, Stamps
 from forecaster.times import DAY
 
 _COMPACT = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)([0-2]\d(?:[0-5]\d){0,2})?")
@@ -75,6 +75,7 @@ def joined(dates: Stamps, clocks: Stamps) -> Stamps:
 
 def is_compact(numbers: Floats) -> bool:
     """Whether nearly all are dates without punctuation, such as 202401310600."""
+    numbers = numbers[np.isfinite(numbers)]
     sample = numbers[:: len(numbers) // 200 + 1]
     return sum(bool(_COMPACT.fullmatch(f"{number:.15g}")) for number in sample) > 0.9 * len(sample)
 
@@ -97,7 +98,7 @@ def _split(text: str) -> tuple[str, str]:
     return split_date(text) or ("", "")
 
 
-def _as_stamps(clocks: list[Clock | None], codes: Ints | None) -> Stamps:
+def _as_stamps(clocks: list[Clock | None], codes: Rows | None) -> Stamps:
     seconds = np.array([clock.seconds - (clock.offset or 0) if clock else NO_TIME for clock in clocks])
     absolute = np.array([clock is not None and clock.offset is not None for clock in clocks])
     lengths = np.array([clock.length if clock else 0 for clock in clocks])
