@@ -22,7 +22,7 @@ from forecaster.times import DAY, HOUR, When, to_text
 if TYPE_CHECKING:
     from forecaster.estimator import Answer, Memory
 
-RECENT = 28 * DAY
+RECENT, THIN = 28 * DAY, 7 * DAY
 SILENT_METER = 3 * HOUR
 OLD_WEATHER = 30 * HOUR
 
@@ -148,6 +148,8 @@ def _silence(layout: Layout, member: Member, recent: Columns, origin: int) -> li
     until = int(read[-1]) + layout.grid.seconds
     if origin - until > max(SILENT_METER, 2 * layout.grid.seconds):
         return [f"{member.name} has no valid reading since {to_text(until, layout.zone)}"]
+    if len(read) * layout.grid.seconds < THIN:
+        return [f"{member.name} has under {THIN // DAY} days of valid readings in the last {RECENT // DAY}"]
     return []
 
 

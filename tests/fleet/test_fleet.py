@@ -20,7 +20,7 @@ def fleet(tmp_path_factory):
     columns = {}
     for number in range(6):
         hourly = (
-            simulation.simulate(40, pd.Timestamp("2026-02-01", tz="UTC"), number)
+            simulation.simulate(40, pd.Timestamp("2026-02-01 12:00", tz="UTC"), number)
             .set_index("time")
             .resample("h")
             .mean()

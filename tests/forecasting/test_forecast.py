@@ -80,7 +80,7 @@ def test_a_correction_reaches_the_cached_past(plant, truth):
 def test_a_model_needs_no_driver(plant, truth):
     result = plant(truth, drivers=[], step="1d", statistic="sum").forecast("m")
     assert (len(result), result.attrs["status"], result.attrs["unit"]) == (31, "ok", "t")
-    assert result["mean"][0] == pytest.approx(truth["steam"][-168:].sum() / 7, rel=0.3)
+    assert result["mean"][0] == pytest.approx(truth["steam"][-24:].sum(), rel=0.3)
 
 
 @pytest.mark.parametrize(

@@ -28,12 +28,14 @@ def test_a_run_uses_the_newest_issue_before_its_origin_and_then_fades(plant, tru
 
 
 def test_the_bias_of_a_forecast_against_the_sensor_is_removed(plant, truth):
-    wh, now = plant(truth[:-48]), truth["time"].iloc[-48]
-    issues = simulation.weather_forecasts(truth, now, days=60)
-    report = wh.load_weather(issues.assign(temperature=issues["temperature"] + 3))
-    assert (report.issues, report.stored) == (60, len(issues))
-    drivers = assumed(wh, wh.forecast("m", horizon="48h"))
-    assert abs(np.mean(drivers["value"] - truth["temperature"][-48:].to_numpy())) < 1
+    issues, values = simulation.weather_forecasts(truth, truth["time"].iloc[-48], days=60), []
+    for bias in (0, 3):
+        wh = plant(truth[:-48])
+        report = wh.load_weather(issues.assign(temperature=issues["temperature"] + bias))
+        assert (report.issues, report.stored) == (60, len(issues))
+        drivers = assumed(wh, wh.forecast("m", horizon="48h"))
+        values.append(drivers["value"])
+    np.testing.assert_allclose(*values, atol=0.3)
     assert 0.4 < drivers["sd"].iloc[0] < drivers["sd"].iloc[-1] < 2
 
 
