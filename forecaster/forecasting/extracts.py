@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, TypeVar
 from uuid import uuid4
 
 from forecaster import marts
-from forecaster.arrays import Columns
+from forecaster.arrays import Columns, length, take
 from forecaster.errors import ForecasterError
 from forecaster.forecasting.assumptions import Known
 from forecaster.forecasting.questions import Request, gather, no_history
 from forecaster.marts import Layout, Mart, Member, tables
 from forecaster.marts.layout import cache_table
-from forecaster.marts.rows import steps_of
+from forecaster.marts.rows import earliest_change, steps_of
 from forecaster.storage.store import Store, connect
 from forecaster.storage.tables import Connection, literal, registered
 from forecaster.storage.versions import changes_after, newest_version
+from forecaster.times import DAY
 
 if TYPE_CHECKING:
     from forecaster.estimator import Memory, Prior
@@ -135,7 +136,7 @@ def _batches(
     for first in range(0, len(members), size):
         with ExitStack() as lease:
             db = lease.enter_context(store.reading())
-            if newest_version(db) != mart.version or not tables.is_built(db, mart.layout):
+            if newest_version(db) != mart.version or not tables.is_built(db, mart.layout, members[first]):
                 db, newer = lease.enter_context(marts.fresh(store, mart.layout.model.name))
                 if newer.layout.key != mart.layout.key:
                     raise ForecasterError(
@@ -149,15 +150,24 @@ def _batches(
 
 
 def save_cache(store: Store, layout: Layout, member: Member, version: int, rows: Columns | None) -> None:
-    """Keep stage 1's new past values, unless what they were computed from has changed since `version`."""
+    """Keep stage 1's past values that were computed at `version`, as far as they still hold."""
     if rows is None:
         return
     from forecaster.estimator import cache as past_values
 
     with store.writing() as db:
-        changed = changes_after(db, version, [one.id for one in member.series])
-        if not changed and tables.is_built(db, layout):
+        if rows := unchanged_since(db, layout, member, version, rows):
             past_values.save(db, layout.table, rows)
+
+
+def unchanged_since(db: Connection, layout: Layout, member: Member, version: int, cached: Columns) -> Columns:
+    """Of some cached rows, the days that are the same at `version` and now."""
+    if not cached or not tables.is_built(db, layout, member):
+        return {}
+    changed = earliest_change(member, changes_after(db, version, [one.id for one in member.series]))
+    if changed is not None:
+        cached = take(cached, cached["serial_day"] < replace(layout.grid, seconds=DAY).step_at(changed))
+    return cached if length(cached) else {}
 
 
 @cache

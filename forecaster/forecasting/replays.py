@@ -10,15 +10,15 @@ import pandas as pd
 
 from forecaster.arrays import Columns, groups
 from forecaster.forecasting.assumptions import SOURCES, Assumed
-from forecaster.forecasting.extracts import Extract, prior_for
+from forecaster.forecasting.extracts import Extract, prior_for, unchanged_since
 from forecaster.forecasting.questions import Request
 from forecaster.forecasting.runs import Run, read_header, to_frame
 from forecaster.forecasting.working import Working, extracted_history, work_on
-from forecaster.marts import Layout, Member
+from forecaster.marts import Layout, Member, tables
 from forecaster.marts.rows import history_rows
 from forecaster.storage import readings
 from forecaster.storage.definitions import Definitions
-from forecaster.storage.series import Series
+from forecaster.storage.series import all_series
 from forecaster.storage.store import Store
 from forecaster.storage.tables import fetch
 from forecaster.times import Duration
@@ -43,7 +43,8 @@ def reworking(store: Store, run: int) -> Iterator[Working]:
         header = read_header(db, run)
         definitions = Definitions.parse(json.loads(header["definition"]))
         model, inputs, version = definitions.model(header["model"]), header["inputs"], header["version"]
-        series = [Series(*one) for one in inputs["series"]]
+        catalogue = all_series(db)
+        series = [replace(catalogue[name], unit=unit, kind=kind) for name, unit, kind in inputs["series"]]
         targets, drivers = series[: len(model.target)], series[len(model.target) :]
         member = Member(
             header["series"],
@@ -54,12 +55,14 @@ def reworking(store: Store, run: int) -> Iterator[Working]:
         layout = Layout(model, definitions.timezone, definitions.calendar, (member,))
         valid = readings.valid(db, [one.id for one in series], version=version)
         prior = prior_for(db, layout, member, version)
+        cached = tables.read_cache(db, layout, [member.name]).get(member.name, {})
+        cached = unchanged_since(db, layout, member, version, cached)
         stored = fetch(db, "FROM store.run_drivers WHERE run = ? ORDER BY driver, time", [header["run"]])
     rows = history_rows(layout, member, valid)
     by_driver = _assumed(stored)
     assumed = {driver: by_driver[driver] for driver in model.drivers}
     request = Request(Duration.parse(header["horizon"], "horizon"))
-    with Extract(layout, version, rows, {}, prior).opened() as memory:
+    with Extract(layout, version, rows, cached, prior).opened() as memory:
         steps = range(*inputs["steps"])
         worked = work_on(
             layout, member, memory, extracted_history(rows), header["origin"], steps, assumed, request

@@ -58,7 +58,7 @@ class Run:
         ]
         issued = min((one.issued for one in worked.assumed.values() if one.issued is not None), default=None)
         inputs = {"levels": levels, "steps": [worked.lead_in, end], "statistic": worked.member.statistic}
-        inputs["series"] = [[one.id, one.name, one.unit, one.kind] for one in worked.member.series]
+        inputs["series"] = [[one.name, one.unit, one.kind] for one in worked.member.series]
         member, reasons = worked.member, list(worked.reasons)
         return cls(
             member.name,

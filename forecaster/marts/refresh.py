@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecaster.arrays import Columns, length, take
-from forecaster.marts import resampling, rows, tables
+from forecaster.marts import rows, tables
 from forecaster.marts.layout import Layout, Member
 from forecaster.marts.registry import register
 from forecaster.marts.tables import Rewrite, Span
@@ -80,15 +80,9 @@ def _stale(
         if span is None or span.kinds != tables.kinds_of(member):
             stale.append((member, None))
             continue
-        instants = [changed[one.id] for one in member.targets if one.id in changed]
-        instants += [
-            changed[one.id] - min(resampling.INTERPOLATION_REACH, resampling.LONGEST_GAP + one.longest)
-            for one in member.drivers.values()
-            if one.id in changed
-        ]
-        if instants:
+        if (instant := rows.earliest_change(member, changed)) is not None:
             # At least the last row, so that the readings fetched show where the mart ends.
-            first = min(layout.grid.step_at(min(instants)), span.steps.stop - 1)
+            first = min(layout.grid.step_at(instant), span.steps.stop - 1)
             stale.append((member, first if span.steps and first > span.steps.start else None))
     return stale
 

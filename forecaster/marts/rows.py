@@ -83,6 +83,17 @@ def steps_of(rows: Columns) -> range:
     return range(rows["serial_step"][0], rows["serial_step"][-1] + 1) if length(rows) else range(0)
 
 
+def earliest_change(member: Member, changed: Mapping[int, int]) -> int | None:
+    """From when a member's rows can differ, given from when each series' readings do."""
+    instants = [changed[one.id] for one in member.targets if one.id in changed]
+    instants += [
+        changed[one.id] - min(resampling.INTERPOLATION_REACH, resampling.LONGEST_GAP + one.longest)
+        for one in member.drivers.values()
+        if one.id in changed
+    ]
+    return min(instants, default=None)
+
+
 def reach(series: Series) -> int:
     """How many seconds before or after a step one of this series' readings can start and still bear on it."""
     return series.longest + resampling.LONGEST_GAP + min(series.longest, resampling.LONGEST_INTERPOLATED)

@@ -67,8 +67,9 @@ def read_cache(db: Connection, layout: Layout, members: Collection[str]) -> dict
     return _by_member(db, cache_table(layout.table), list(members)) if _has_cache(db, layout) else {}
 
 
-def is_built(db: Connection, layout: Layout) -> bool:
-    return bool(db.execute("SELECT 1 FROM store.mart_spans WHERE key = ? LIMIT 1", [layout.key]).fetchall())
+def is_built(db: Connection, layout: Layout, member: Member) -> bool:
+    query = "SELECT 1 FROM store.mart_spans WHERE key = ? AND series = ? AND kinds = ?"
+    return bool(db.execute(query, [layout.key, member.name, kinds_of(member)]).fetchall())
 
 
 def is_cached(db: Connection, layout: Layout, member: str) -> bool:

@@ -93,7 +93,12 @@ class Store:
         self.lease.close()
 
     def _open_locked(self) -> Connection:
-        database = connect(self.zone, self.file)
+        try:
+            database = connect(self.zone, self.file)
+        except duckdb.IOException:
+            raise  # the lease waits for an outside client's lock
+        except duckdb.Error as error:
+            raise StorageError(f"Could not open {self.file}: {error}. Restore it from a backup.") from error
         try:
             migrate(database)
             database.execute("SET GLOBAL enable_external_access = false; SET lock_configuration = true")
