@@ -1,5 +1,6 @@
 """Validation: rule checks at every load, each model's conditions check, and operators' decisions."""
 
+from forecaster.validation.conditions import check_recent
 from forecaster.validation.deciding import accept, correct, exclude, reject, undo
 from forecaster.validation.evidence import evidence
 from forecaster.validation.fitness import model_fitness
@@ -12,6 +13,7 @@ __all__ = [
     "Finding",
     "accept",
     "check_loaded",
+    "check_recent",
     "correct",
     "coverage",
     "decisions",

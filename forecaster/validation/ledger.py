@@ -40,6 +40,20 @@ def by_series(findings: Iterable[Finding], series_ids: Collection[int]) -> dict[
     return grouped
 
 
+def reopen(db: Connection, since: dict[int, int], condition: str) -> dict[int, list[Finding]]:
+    """By series id, the findings to judge again. Moves each `since` back until none spans it."""
+    while True:
+        earliest = min(since.values())
+        found = standing(
+            db, f'{condition} AND {among("series_id", since)} AND "end" >= to_timestamp({earliest})'
+        )
+        for finding in sorted(found, key=lambda one: -one.end):
+            if finding.end >= since[finding.series_id]:
+                since[finding.series_id] = min(since[finding.series_id], finding.start)
+        if min(since.values()) == earliest:
+            return by_series((one for one in found if one.start >= since[one.series_id]), since)
+
+
 @dataclass
 class Revision:
     """What a judgement changes: findings that are gone, and findings with what each was before."""

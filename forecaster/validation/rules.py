@@ -11,7 +11,7 @@ from forecaster.storage.readings import Readings, current
 from forecaster.storage.series import Series
 from forecaster.storage.tables import Connection, among
 from forecaster.times import DAY, to_wall
-from forecaster.validation.ledger import Finding, Revision, by_series, standing
+from forecaster.validation.ledger import Revision, reopen
 
 ROWS_PER_BATCH = 2_000_000
 # A change bears on the last reading before it too, which is nearly always this close.
@@ -56,7 +56,7 @@ def _review(
 ) -> dict[Series, int]:
     """Add to `revision`. If `patient`, leave out and return the series whose change follows a long gap."""
     since = {one.id: instant - USUAL_GAP - one.longest - REACH_AHEAD for one, instant in changed.items()}
-    stored = _reopen(db, since)
+    stored = reopen(db, since, """model IS NULL AND "check" <> 'conflict'""")
     starts = {one: (since[one.id] - REACH_BACK - one.longest) // DAY * DAY for one in changed}
     after_gaps = {}
     for series, readings in _extracts(db, starts):
@@ -71,19 +71,6 @@ def _review(
 def _follows_gap(series: Series, readings: Readings, instant: int) -> bool:
     first, stop = readings.time.searchsorted([instant - USUAL_GAP - series.longest, instant])
     return bool(first == stop and series.start is not None and series.start < instant)
-
-
-def _reopen(db: Connection, since: dict[int, int]) -> dict[int, list[Finding]]:
-    """The findings to judge again. Moves each `since` back until none spans it."""
-    while True:
-        earliest = min(since.values())
-        condition = f"""{among("series_id", since)} AND "end" >= to_timestamp({earliest})"""
-        found = standing(db, f"""{condition} AND "check" NOT IN ('conflict', 'conditions')""")
-        for finding in sorted(found, key=lambda one: -one.end):
-            if finding.end >= since[finding.series_id]:
-                since[finding.series_id] = min(since[finding.series_id], finding.start)
-        if min(since.values()) == earliest:
-            return by_series((one for one in found if one.start >= since[one.series_id]), since)
 
 
 def _extracts(db: Connection, starts: Mapping[Series, int]) -> Iterator[tuple[Series, Readings]]:

@@ -7,6 +7,7 @@ from forecaster.progress import progress
 from forecaster.storage.series import all_series
 from forecaster.storage.store import Store
 from forecaster.storage.versions import next_version
+from forecaster.validation.conditions import check_conditions
 from forecaster.validation.ledger import Revision, standing
 from forecaster.validation.reports import findings
 from forecaster.validation.rules import batches, review
@@ -26,8 +27,6 @@ def validate(
     `series` and `model` narrow the work to one series, or to those that one model reads. A model of many
     series fans out over `workers` processes, or over the Dask `cluster` at that address.
     """
-    from forecaster.validation.conditions import check_conditions
-
     with store.reading() as db:
         scope = scope_of(db, store.definitions, series, model)
     _check_rules(store, set(scope.series))

@@ -19,17 +19,16 @@ class Fault(NamedTuple):
     message: str
 
 
-def quantity(value: float, unit: str = "") -> str:
-    """A value to about four figures: '0.25 MW', '56,650 kW'."""
-    number = f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value + 0.0:.4g}"
+def quantity(value: float, unit: str = "", figures: int = 15) -> str:
+    """A value for people, with four figures at most after its thousands: '0.25 MW', '56,650 kW'."""
+    value = float(f"{value:.{figures}g}") + 0.0
+    number = f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
     return f"{number} {unit}".rstrip()
 
 
 def between(low: float, high: float, unit: str = "", figures: int = 15) -> str:
-    low, high = (float(f"{value:.{figures}g}") for value in (low, high))
-    if quantity(low) == quantity(high):
-        return quantity(high, unit)
-    return f"{quantity(low)} to {quantity(high, unit)}"
+    first, last = quantity(low, "", figures), quantity(high, "", figures)
+    return f"{last if first == last else f'{first} to {last}'} {unit}".rstrip()
 
 
 def duration(seconds: float) -> str:

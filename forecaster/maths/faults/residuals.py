@@ -12,7 +12,7 @@ from forecaster.maths.faults.trace import runs
 # "Always" needs some history to stand on.
 FEWEST_DAYS = 28
 # In spreads: where a span begins and ends, and how far off it must be for an hour, or for a day and more.
-OFF, FAR_FOR_AN_HOUR, FAR_FOR_A_DAY = 2.5, 8.0, 4.5
+OFF, FAR_FOR_AN_HOUR, FAR_FOR_A_DAY = 2.0, 6.0, 3.2
 # However sure the model is, a reading this close to it is of no interest.
 SMALLEST_SHARE = 0.25
 
@@ -42,20 +42,23 @@ def find_surprises(
     rows = (known & (np.cumsum(seconds * known) > FEWEST_DAYS * DAY)).nonzero()[0]
     if not len(rows):
         return []
-    # A boiler that was off all summer has no spread, and a first warm-up is not infinitely surprising.
-    scale = np.maximum(spread[rows], 0.02 * np.abs(actual[known]).mean() + 1e-300)
+    # A boiler that was off all summer has no spread, and its first warm-up is not infinitely surprising.
+    scale = np.maximum(spread[rows], 0.02 * (np.abs(actual[rows]) + np.abs(expected[rows])) + 1e-300)
     scores = (actual[rows] - expected[rows]) / scale
     low, high = usual_range(expected, spread, bool(actual[known].min() >= 0))
+    # Nor is a trickle where there was none.
+    trickle = 0.05 * np.abs(actual[known]).mean()
     faults = []
     for first, stop in sorted(_spans(edges[rows], scores) + _spans(edges[rows], -scores)):
         span = rows[first:stop]
         start, end = int(edges[span[0]]), int(edges[span[-1] + 1])
-        if _is_far(scores[first:stop], actual[span], expected[span], seconds[span]):
+        if np.abs(actual[span] - expected[span]).max() > trickle and _is_far(
+            scores[first:stop], actual[span], expected[span], seconds[span]
+        ):
+            seen, usual = _contrast(actual[span], expected[span], low[span].min(), high[span].max(), unit)
             message = (
-                f"{between(actual[span].min(), actual[span].max(), unit)} for {duration(end - start)}"
-                f"{''.join(_at(one, span) for one in conditions)}; "
-                f"similar {'days' if seconds[0] > DAY / 2 else 'hours'} gave "
-                f"{between(low[span].min(), high[span].max(), unit, figures=3)}"
+                f"{seen} for {duration(end - start)}{''.join(_at(one, span) for one in conditions)}; "
+                f"similar {'days' if seconds[0] > DAY / 2 else 'hours'} gave {usual}"
             )
             faults.append(Fault("conditions", WARNING, start, end, stop == len(rows), message))
     return faults
@@ -82,6 +85,13 @@ def _is_far(scores: Floats, actual: Floats, expected: Floats, seconds: Ints) -> 
     # Zero can be no further below the expectation than it is, however wide the spread.
     silent = np.abs(actual).max() <= 0.05 * np.abs(expected).mean() and hours >= 3
     return bool(error > SMALLEST_SHARE and (silent or np.abs(scores[off]).mean() > needed))
+
+
+def _contrast(actual: Floats, expected: Floats, low: float, high: float, unit: str) -> tuple[str, str]:
+    """What was read and what is usual: as ranges where those lie apart, and else as means."""
+    if actual.max() < low or actual.min() > high:
+        return between(actual.min(), actual.max(), unit), between(low, high, unit, figures=3)
+    return f"on average {quantity(actual.mean(), unit, 3)}", quantity(expected.mean(), unit, 3)
 
 
 def _at(condition: Condition, span: Ints) -> str:

@@ -180,11 +180,11 @@ class _Stretch:
         )
         if shift < SMALLEST:
             return None
-        known = max(abs(_nearest_factor(rise) - rise), abs(shift - rise) / 2) < 0.15
+        nearest = _nearest_factor(rise)
+        known = max(abs(nearest - rise), abs(shift - rise) / 2) < 0.15
         slipped = rise > HUGE or (known and sign > 0 and self._is_well_measured(first, stop))
-        message = (
-            f"at once {_times(sign * rise)} the readings before, and not back: a new unit, or a real change"
-        )
+        times = _times(sign * (nearest if known else rise))
+        message = f"at once {times} the readings before, and not back: a new unit, or a real change"
         return self.trace.fault("unit" if slipped else "level", False, *self._span(first, stop), message)
 
     def _span(self, first: int, stop: int) -> tuple[int, int]:
@@ -207,7 +207,7 @@ class _Stretch:
         return (quantile(head) - quantile(before) + quantile(tail) - quantile(after)) / 2
 
     def _is_foreign(self, step: _Step) -> bool:
-        """Whether both edges are abrupt and the span leaves the usual range, unlike a frost or a car charger."""
+        """Whether the edges are abrupt and the span leaves the usual range, unlike frost or a car charger."""
         edges = step.sign * (self.rest[[step.first, step.stop - 1]] - self.rest[[step.first - 1, step.stop]])
         day = self.trace.day_of(self.rows[step.first])
         extremes = earlier(self.trace.high if step.sign > 0 else self.trace.low, day, 7)
@@ -255,5 +255,5 @@ def _roughness(values: Floats) -> float:
 
 
 def _times(step: float) -> str:
-    factor = quantity(float(f"{np.exp(abs(step)):.2g}"))
+    factor = quantity(np.exp(abs(step)), figures=2)
     return f"{factor} times" if step > 0 else f"1/{factor} of"

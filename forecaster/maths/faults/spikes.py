@@ -28,7 +28,10 @@ FAR_ABOVE = 1.8
 def find_spikes(trace: Trace) -> Iterator[Fault]:
     largest = Usual(trace.per_day(np.maximum, np.abs(trace.jump)))
     limits = np.minimum(TIMES_LIVELY * largest(0.85), TIMES_MIDDLING * largest(0.5))
-    limits *= np.where(trace.per_day(np.minimum, trace.seconds) >= COARSE, FEW_JUMPS, 1)
+    if (coarse := trace.per_day(np.minimum, trace.seconds) >= COARSE).any():
+        # Within a day the weather can cross the whole range of the last weeks.
+        levels = Usual(trace.high)
+        limits[coarse] = np.maximum(FEW_JUMPS * limits, 2 * (levels(0.8) - levels(0.2)))[coarse]
     limits[limits == 0] = np.nan
     # In noisy demand, half such a leap will do if it ends far above the usual peak.
     by_row = trace.per_row(limits)

@@ -42,7 +42,7 @@ def _judge_surge(trace: Trace, first: int, usual: float) -> Fault:
     peak = trace.value[first + trace.size[first:stop].argmax()]
     message = (
         f"up to {quantity(peak, trace.unit)} for {duration(trace.lasts(first, stop))}, "
-        f"{quantity(float(f'{times:.2g}'))} times the usual daily peak"
+        f"{quantity(times, figures=2)} times the usual daily peak"
     )
     check = "spike" if stop - first <= LONGEST_SPIKE else "unit" if times > CLEAR_SURGE else "level"
     return trace.fault(check, clear, first, stop, message)

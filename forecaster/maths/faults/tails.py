@@ -38,7 +38,7 @@ def suspect_tail(time: Ints, actual: Floats, expected: Floats, unit: str = "") -
         first = find(actual, expected, young)
         if young <= first < len(rows):
             seen = between(actual[first:].min(), actual[first:].max(), unit)
-            usual = quantity(float(f"{expected[first:].mean():.3g}"), unit)
+            usual = quantity(expected[first:].mean(), unit, 3)
             reason = (
                 f"the last {duration(time[-1] + step - time[first])} read {seen} where about {usual} was "
                 f"expected, which looks like {looks}: the forecast does not anchor on them"
