@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
+import duckdb
+
 from forecaster.errors import ForecasterError, StorageError
 from forecaster.storage.definitions import DEFINITIONS_FILE
 from forecaster.storage.store import DATABASE_FILE, LEASE_FOLDER, Store
@@ -78,7 +80,7 @@ def _read_back(folder: Path) -> None:
             ).fetchall()
             for (table,) in tables:
                 db.execute(f"SELECT bit_xor(hash(COLUMNS(*))) FROM store.{table}").fetchall()
-    except StorageError as error:
+    except (StorageError, duckdb.Error) as error:
         raise StorageError(f"The copy is damaged, and was not kept. {error.__cause__ or error}") from error
     finally:
         store.close()

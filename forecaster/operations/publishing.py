@@ -13,7 +13,7 @@ from forecaster.operations.plan import Job
 from forecaster.resources import sql_text
 from forecaster.sources.turns import turn
 from forecaster.storage.store import Store
-from forecaster.storage.tables import Connection, fetch
+from forecaster.storage.tables import Connection, among, fetch
 
 _NEWEST = """SELECT run FROM store.published_runs
     WHERE list_contains($models, model) AND coalesce(series = $series, true)"""
@@ -59,7 +59,11 @@ def publish(store: Store, job: Job, model: str, now: int) -> list[Path]:
 
 
 def _adjusted(db: Connection, runs: Sequence[int]) -> pd.DataFrame:
-    return db.execute("FROM store.adjusted(?::BIGINT[]) ORDER BY model, series, time", [runs]).df()
+    """Most runs have no adjustment, and planning the query that applies them takes longer than all the rest."""
+    touching = f"""FROM store.adjustments JOIN store.runs USING (series)
+        WHERE {among("run", runs)} AND withdrawn IS NULL AND "end" > origin LIMIT 1"""
+    macro = "adjusted" if db.execute(touching).fetchall() else "unadjusted"
+    return db.execute(f"FROM store.{macro}(?::BIGINT[]) ORDER BY model, series, time", [runs]).df()
 
 
 def _file_name(name: str) -> str:

@@ -21,8 +21,8 @@ from forecaster.sources import Fetch
 from forecaster.sources.turns import turn
 from forecaster.storage.series import all_series
 from forecaster.storage.store import Store
-from forecaster.times import When, to_instant, to_stamp, to_text
-from forecaster.validation import validate
+from forecaster.times import HOUR, When, to_instant, to_stamp, to_text
+from forecaster.validation import check_recent
 
 Clock = Callable[[], float]
 
@@ -86,9 +86,11 @@ def _work(store: Store, job: Job, slot: int, now: int, delivered: set[str], outc
             if job.publish:
                 outcome.files += publish(store, job, model, now)
     # These only flag and measure, so no dispatcher waits for them.
+    checking = job.slots.latest(slot) % max(HOUR // job.slots.every, 1) == 0  # hourly is often enough
     for model in ready:
         with _contained(outcome.degrade, f"{model} could not be checked and scored"):
-            validate(store, model=model)
+            if checking:
+                check_recent(store, model, workers=job.options["workers"], cluster=job.options["cluster"])
             score(store, model)
 
 

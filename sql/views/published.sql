@@ -10,25 +10,33 @@ LEFT JOIN store.job_runs USING (run)
 WHERE NOT hypothetical
 GROUP BY runs.model, runs.series;
 
+-- One row per given run and step: what is published where no adjustment applies.
+CREATE OR REPLACE MACRO store.unadjusted(numbers) AS TABLE
+SELECT model, series, time, mean, p2_5, p10, p50, p90, p97_5, support, mean AS model_mean,
+    NULL::VARCHAR AS adjustment, unit, run, origin, status, reasons
+FROM store.forecasts
+JOIN store.runs USING (run)
+WHERE run IN (SELECT unnest(numbers));
+
 CREATE OR REPLACE MACRO store.adjusted_value(own, change) AS
 coalesce(greatest(own * change.scale + change.shift, if(own >= 0, change.lowest, NULL)), own);
 
 -- One row per given run and step. A step that adjustments cover only in part is made of pieces: its mean
 -- or sum changes by their shares of its time, and its max or min is that of the highest or lowest piece.
 CREATE OR REPLACE MACRO store.adjusted(numbers) AS TABLE
-WITH chosen AS (
-    SELECT run, model, series, unit, origin, status, reasons, inputs ->> 'statistic' AS statistic,
-        (definition ->> '$.models.*.step')[1]::INTERVAL AS step
+WITH steps AS (
+    FROM store.unadjusted(numbers)
+),
+quantities AS (
+    SELECT run, inputs ->> 'statistic' AS statistic, (definition ->> '$.models.*.step')[1]::INTERVAL AS step
     FROM store.runs
     WHERE run IN (SELECT unnest(numbers))
-),
-steps AS (
-    FROM store.forecasts JOIN chosen USING (run)
 ),
 spans AS (
     SELECT run, model, series, statistic, mean, time,
         coalesce(lead(time) OVER (PARTITION BY run ORDER BY time), time + step) AS until
     FROM steps
+    JOIN quantities USING (run)
     WHERE series IN (SELECT series FROM store.adjustments WHERE withdrawn IS NULL)
 ),
 covered AS (
@@ -68,7 +76,7 @@ SELECT model, series, time,
     store.adjusted_value(p50, change) AS p50,
     store.adjusted_value(p90, change) AS p90,
     store.adjusted_value(p97_5, change) AS p97_5,
-    support, steps.mean AS model_mean, adjustment, unit, run, origin, status, reasons
+    support, model_mean, changes.adjustment, unit, run, origin, status, reasons
 FROM steps
 LEFT JOIN changes USING (run, time);
 
