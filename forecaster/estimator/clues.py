@@ -80,10 +80,8 @@ def clues(cases: Cases, floor: float, familiarity: Floats) -> tuple[Singles, Sin
             "last hours": (short[:, None], 0),
             "last day": (standard[known].mean(axis=1, keepdims=True), 0),
             "same time on the last day": (residual[known] * unit, 0),
-            "same time of late": (cases.same_time(residual, 4) * unit, 0),
             "change from the last day": ((expected - days.expected[known]) * unit, 0),
             "roughness": (guess @ _smoothing(days.slots, 0.7) * unit, 0),
-            "rough residuals": (similar.residual @ _smoothing(days.slots, 2) * unit, 0),
         }
         for number, departure in enumerate(similar.weather):
             found[f"weather {number}"] = (departure * (4 * days.usual_spread) * unit, 0)

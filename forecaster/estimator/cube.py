@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from forecaster.arrays import Bools, Columns, Floats, length
+from forecaster.arrays import Bools, Columns, Floats, length, take
+
+# The columns that never fall from one row to the next.
+RISING = ("time", "serial_step", "serial_day")
 
 
 @dataclass(frozen=True)
@@ -49,24 +52,34 @@ def _readable(column: str, low: float, high: float, reach: float) -> Side:
     return Side(column, round(floor(low / unit) * unit, digits), round(ceil(high / unit) * unit, digits))
 
 
-def inside(cube: Cube, rows: Columns) -> Bools:
-    found = np.ones(length(rows), bool)
+def cut(rows: Columns, cube: Cube, columns: Sequence[str]) -> Columns:
+    """What `select` would fetch, from one series' rows in order of time."""
     for side in cube:
-        found &= side.holds(rows[side.column])
-    return found
+        if side.column in RISING:
+            values, (low, high) = (
+                rows[side.column],
+                np.clip([side.low, side.high], -(2**53), 2**53).astype(int),
+            )
+            rows = take(rows, slice(values.searchsorted(low), values.searchsorted(high, "right")))
+    inside = np.ones(length(rows), bool)
+    for side in cube:
+        if side.column not in RISING:
+            inside &= side.holds(rows[side.column])
+    return take({name: rows[name] for name in columns}, slice(None) if inside.all() else inside.nonzero()[0])
 
 
 def select(table: str, series: str, columns: Sequence[str], cube: Cube, *, pretty: bool = False) -> str:
     """The query for these columns of one series' rows in the cube."""
     from sqlglot import exp
 
-    def number(value: float) -> exp.Expr:
-        return exp.Literal.number(repr(value))
-
     def condition(side: Side) -> exp.Expr:
+        def number(value: float) -> exp.Expr:
+            literal = exp.Literal(this=str(value), is_string=False)
+            return exp.UnixToTime(this=literal) if side.column == "time" else literal
+
         column = exp.column(side.column, quoted=True)
         if side.low > side.high:
-            return exp.or_(column >= number(side.low), column <= number(side.high))
+            return exp.or_(column >= number(side.low), column <= number(side.high), copy=False)
         if side.low == -inf:
             return column.is_(exp.null()).not_() if side.high == inf else column <= number(side.high)
         if side.high == inf:

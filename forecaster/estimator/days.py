@@ -19,7 +19,7 @@ SPREAD_POWER = 0.7
 class Days:
     """Each row is 24 hours. The first `known` rows end with the newest usable value; the rest lie ahead.
 
-    `residual` is the target less `expected`, and 0 where it was not `seen`. `drivers` are standardised.
+    `serial_day` is that of a row's middle. `residual` is the target less `expected`, and 0 where it was not `seen`. `drivers` are standardised.
     """
 
     known: int
@@ -29,7 +29,7 @@ class Days:
     spread: Floats
     day_off: Floats
     public_holiday: Floats
-    time_of_year: Floats
+    serial_day: Ints
     drivers: Mapping[str, Floats]
     usual_spread: float
 
@@ -66,15 +66,13 @@ def lay_out(rows: Columns, cells: Ints, slots: int, scales: Scales) -> Days:
     usual = float(spread[seen].mean() if seen.any() else np.nanmean(spread))
     return Days(
         known=known,
+        serial_day=rows["serial_day"][0] + np.arange(count) + (slots // 2 - cells[0]) // slots,
         seen=seen,
         residual=np.where(seen, residual, 0),
         spread=tempered(_filled(spread), usual),
         drivers={name: _filled(grid(scale.standard(rows[name]))) for name, scale in scales.drivers.items()},
         usual_spread=usual,
-        **{
-            name: _filled(grid(rows[name]))
-            for name in ("expected", "day_off", "public_holiday", "time_of_year")
-        },
+        **{name: _filled(grid(rows[name])) for name in ("expected", "day_off", "public_holiday")},
     )
 
 

@@ -1,6 +1,7 @@
 """Stage 1's honest past values, each from earlier days only: read from the cache, or computed on demand."""
 
 from itertools import groupby
+from math import inf
 
 import numpy as np
 
@@ -18,9 +19,8 @@ BITS = 12
 
 def past(memory: Memory, start: int | None = None, end: int | None = None) -> Columns:
     """The steps that start in [start, end), with `expected` and the `spread` of the target around it."""
-    rows = memory.recall([], ["time", "serial_day", "time_of_day", "target"])
-    first, stop = (None if at is None else np.searchsorted(rows["time"], at) for at in (start, end))
-    rows = take(rows, slice(first, stop))
+    span = Side("time", -inf if start is None else int(start), inf if end is None else int(end) - 1)
+    rows = memory.recall([span], ["time", "serial_day", "time_of_day", "target"])
     values = {name: np.full(length(rows), np.nan) for name in ("expected", "spread")}
     if length(rows) and (extent := memory.extent()):
         days = range(int(rows["serial_day"][0]), int(rows["serial_day"][-1]) + 1)
@@ -36,6 +36,15 @@ def past(memory: Memory, start: int | None = None, end: int | None = None) -> Co
 def whole_days(memory: Memory, extent: Extent, days: range) -> Columns:
     """The values of days before the extent's last, oldest first."""
     days = range(max(days.start, extent.first_day), days.stop)
+    if memory.loaded and (whole := memory.remembered("extent", None, memory.extent)):
+        # A backtest will want the next days too, and they cost far less together than one by one.
+        _fill(memory, whole, range(days.start, min(days.stop - days.stop % -CHECKPOINT_DAYS, whole.last_day)))
+    else:
+        _fill(memory, extent, days)
+    return memory.past_values(days)
+
+
+def _fill(memory: Memory, extent: Extent, days: range) -> None:
     missing = np.ones(len(days), bool)
     missing[memory.past_values(days)["serial_day"] - days.start] = False
     runs = groupby(
@@ -47,14 +56,6 @@ def whole_days(memory: Memory, extent: Extent, days: range) -> Columns:
         part = _compute(memory, extent, wanted[0], wanted[-1])
         parts.append(take(part, np.isin(part["serial_day"], wanted)))
     memory.keep(parts)
-    return memory.past_values(days)
-
-
-def fill_ahead(memory: Memory, day: int) -> None:
-    """In a backtest the next days will be wanted too, and cost far less together than one by one."""
-    if extent := memory.remembered("extent", memory.extent):
-        stop = min(day - day % CHECKPOINT_DAYS + CHECKPOINT_DAYS, extent.last_day)
-        whole_days(memory, extent, range(day, stop))
 
 
 def _compute(memory: Memory, extent: Extent, first: int, last: int) -> Columns:
@@ -63,10 +64,10 @@ def _compute(memory: Memory, extent: Extent, first: int, last: int) -> Columns:
     rows = memory.recall([Side("serial_day", first, last)], ["serial_day", *design.columns])
     if not length(rows):
         return cache.empty()
-    values = rounded(expect(memory, design, extent, rows, rows["serial_day"]))
+    values = _rounded(expect(memory, design, extent, rows, rows["serial_day"]))
     return {name: (rows | values)[name] for name in cache.TYPES}
 
 
-def rounded(values: Columns) -> Columns:
+def _rounded(values: Columns) -> Columns:
     unit = 2.0 ** (np.frexp(values["spread"])[1] - BITS)
     return {name: np.round(values[name] / unit) * unit for name in ("expected", "spread")}

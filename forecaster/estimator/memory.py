@@ -10,7 +10,7 @@ import numpy as np
 
 from forecaster.arrays import Columns, length, stack, take
 from forecaster.estimator import cache
-from forecaster.estimator.cube import Cube, inside, select
+from forecaster.estimator.cube import Cube, Side, cut, select
 from forecaster.marts import axes
 from forecaster.storage.tables import Connection, fetch, literal
 from forecaster.times import DAY
@@ -18,7 +18,10 @@ from forecaster.times import DAY
 T = TypeVar("T")
 
 EVER = range(-(2**40), 2**40)
-MOST_REMEMBERED = 64
+
+# Once a block this large has been freed, glibc keeps smaller ones for reuse. Otherwise it returns every
+# working array to the system, and a quarter of a forecast's time goes on mapping them again.
+np.empty(30 << 20, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Memory:
         self._past = cache.empty()
         self._days_read = range(0)
         self._unsaved: list[Columns] = []
-        self._remembered: dict[Hashable, Any] = {}
+        self._remembered: dict[str, tuple[Hashable, Any]] = {}
 
     @property
     def loaded(self) -> bool:
@@ -74,14 +77,7 @@ class Memory:
         columns = list(dict.fromkeys(["serial_step", *columns]))
         if self._loaded is None:
             return _by_step(fetch(self.db, select(self.mart, self.series, columns, cube)))
-        rows = self._loaded
-        for side in cube:
-            if side.column == "serial_day":
-                rows = _of_days(rows, max(side.low, EVER.start), min(side.high + 1, EVER.stop))
-        chosen = inside(cube, rows)
-        return take(
-            {name: rows[name] for name in columns}, slice(None) if chosen.all() else chosen.nonzero()[0]
-        )
+        return cut(self._loaded, cube, columns)
 
     def extent(self, before: int = EVER.stop) -> Extent | None:
         """Of the steps that start before an instant; None if none of them has a target."""
@@ -101,13 +97,11 @@ class Memory:
             *map(int, (rows["serial_day"][first], rows["serial_day"][last], rows["serial_step"][last]))
         )
 
-    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, once for each of the keys used last."""
-        value = self._remembered.pop(key) if key in self._remembered else compute()
-        self._remembered[key] = value
-        if len(self._remembered) > MOST_REMEMBERED:
-            del self._remembered[next(iter(self._remembered))]
-        return cast(T, value)
+    def remembered(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, unless the last value of that name was for the same key."""
+        if name not in self._remembered or self._remembered[name][0] != key:
+            self._remembered[name] = key, compute()
+        return cast(T, self._remembered[name][1])
 
     def past_values(self, days: range) -> Columns:
         """Stage 1's values for those of these days that have them already, oldest first."""
@@ -115,7 +109,7 @@ class Memory:
             stored = cache.read(self.db, self.mart, self.series, self._settings, days)
             self._past, self._days_read = _by_step(stored), days
             self._add(self._unsaved)
-        return _of_days(self._past, days.start, days.stop)
+        return cut(self._past, [Side("serial_day", days.start, days.stop - 1)], list(cache.TYPES))
 
     def keep(self, parts: list[Columns]) -> None:
         """Add stage 1's values for whole days."""
@@ -148,7 +142,3 @@ class Memory:
 def _by_step(rows: Columns) -> Columns:
     steps = rows["serial_step"]
     return rows if (steps[1:] > steps[:-1]).all() else take(rows, np.argsort(steps, kind="stable"))
-
-
-def _of_days(rows: Columns, first: float, end: float) -> Columns:
-    return take(rows, slice(*np.searchsorted(rows["serial_day"], [int(first), int(end)])))

@@ -16,9 +16,9 @@ from forecaster.times import HOUR
 
 # Bandwidths: in the leading driver's standard deviations, of the holiday function, and of the season
 # as a chord of the year's unit circle.
-WEATHER_BANDWIDTH, HOLIDAY_BANDWIDTH, SEASON_BANDWIDTH = 0.9, 0.55, 0.98
+WEATHER_BANDWIDTH, HOLIDAY_BANDWIDTH, SEASON_BANDWIDTH = 0.9, 0.55, 0.7
 AGE_HALF_LIFE_DAYS, OLDEST_WEIGHT = 1000, 0.25
-WANTED_DAYS = 12.0
+WANTED_DAYS = 8.0
 # The first cube reaches back over about this many rows, within these numbers of days.
 RECENT_ROWS, RECENT_DAYS = 36_000, (740, 2200)
 # Where a row whose weather is unknown lies, in standard deviations: only the widest reach finds it.
@@ -67,8 +67,14 @@ class Sample:
         self.rows, self.worth = take(rows, order), worth
         self.spans = dict(groups(slots[order]))
         positions, self.table = design.encode(self.rows)
-        self.table[np.isnan(self.table)] = 0
-        positions[np.isnan(positions)] = FAR_AWAY
+        unknown = np.isnan(self.table)
+        self.never_known = unknown.all(axis=1)
+        if unknown.any():
+            self.table[unknown] = 0
+            # A row of no season lies in the middle of the year's circle, equally near to every date.
+            positions = np.where(np.isnan(positions), np.array([[FAR_AWAY], [0], [0], [0]]), positions)
+        elif not design.weather_axis:
+            positions[0] = 0
         self.lifted = kernel.lift_rows(positions)
 
 
@@ -161,7 +167,11 @@ class Neighbourhoods:
         worth = prior.days * self.memory.steps_per_day / length(prior.rows)
         wanted = np.isin(slots, self._slots(self.points["time_of_day"][which], reach))
         wanted &= np.isfinite(prior.rows["target"])
-        imagined = of(Sample(take(prior.rows, wanted), self.design, slots[wanted], worth))
+        sample = Sample(take(prior.rows, wanted), self.design, slots[wanted], worth)
+        # What the prior leaves open, such as the season, is taken to be as at the point.
+        imagined = regression.with_constants(
+            of(sample), np.nan_to_num(self.table.T[which]) * sample.never_known
+        )
         return real + imagined, imagined[:, 0, 0]
 
     @cached_property

@@ -7,9 +7,9 @@ import numpy as np
 from forecaster.arrays import Columns, Floats, length, take
 from forecaster.estimator.conditions import design_for
 from forecaster.estimator.cube import select
-from forecaster.estimator.forecasts import extent_before
 from forecaster.estimator.memory import Memory
 from forecaster.estimator.neighbourhoods import REACHES, Neighbourhoods
+from forecaster.estimator.recent import extent_before
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecaster.arrays import Columns, Floats, stack
-from forecaster.estimator.cube import Side
+from forecaster.estimator.cube import Side, cut
 from forecaster.estimator.memory import Memory
 
 CHECKPOINT_DAYS = 32
@@ -40,14 +40,18 @@ def checkpoint(day: int, first_day: int) -> int:
     return day - day % spacing
 
 
-def scales_at(memory: Memory, day: int) -> Scales:
-    """From the year before that day, so that later rows never change an earlier day's values."""
-    return memory.remembered(("scales", day), lambda: _measure(memory, day))
+def scales_at(memory: Memory, day: int, at_hand: Columns | None = None) -> Scales:
+    """From the year before that day, so that later rows never change an earlier day's values.
+
+    Rows `at_hand` that span that year save a query.
+    """
+    return memory.remembered("scales", day, lambda: _measure(memory, day, at_hand))
 
 
-def _measure(memory: Memory, day: int) -> Scales:
+def _measure(memory: Memory, day: int, at_hand: Columns | None) -> Scales:
+    cube = [Side("serial_day", day - DAYS_MEASURED, day - 1), Side("target")]
     columns = ["serial_day", "target", *memory.drivers]
-    rows = memory.recall([Side("serial_day", day - DAYS_MEASURED, day - 1), Side("target")], columns)
+    rows = cut(at_hand, cube, columns) if at_hand else memory.recall(cube, columns)
     if memory.prior:
         rows = stack([{name: part[name] for name in columns} for part in (rows, memory.prior.rows)])
     target = _scale(rows["target"])

@@ -7,6 +7,7 @@ import numpy as np
 from forecaster.arrays import Floats
 from forecaster.estimator.days import Days, fading_mean
 from forecaster.estimator.regressors import curve, year_end
+from forecaster.marts.axes import YEAR
 from forecaster.maths.local import kriging
 
 # A residual beyond this many spreads counts as only that many.
@@ -65,7 +66,7 @@ def _completed(days: Days) -> Floats:
 def _covariance(days: Days) -> Floats:
     ones = np.ones(len(days.seen))
     day_type = days.day_off[:, [0, -1]]
-    closed = year_end(days.time_of_year[:, days.slots // 2]) * (1 - 0.5 * day_type.mean(axis=1))
+    closed = year_end(days.serial_day / YEAR % 1) * (1 - 0.5 * day_type.mean(axis=1))
     effects = [0.25 * column for column in (*day_type.T, days.public_holiday.mean(axis=1), closed)]
     weather = [0 * ones]
     for number, values in enumerate(days.drivers.values()):

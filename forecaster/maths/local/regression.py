@@ -25,6 +25,12 @@ def moments(weights: Floats, table: Floats) -> Floats:
     return (weights @ products.T)[:, _places_in_triangle(len(table))]
 
 
+def with_constants(evidence: Floats, constants: Floats) -> Floats:
+    """The moment matrices after adding each point's `constants` (points, variables) to every observation."""
+    shifted = evidence + constants[:, :, None] * evidence[:, :1]
+    return shifted + shifted[:, :, :1] * constants[:, None]
+
+
 @cache
 def _places_in_triangle(size: int) -> Ints:
     places = np.zeros((size, size), np.int64)

@@ -1,0 +1,111 @@
+"""The last year or so before an origin, with stage 1's honest values: what both corrections learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from forecaster.arrays import Bools, Columns, Ints, length, stack, take
+from forecaster.errors import ForecasterError
+from forecaster.estimator import history
+from forecaster.estimator.conditions import expect
+from forecaster.estimator.cube import Side
+from forecaster.estimator.days import Days, clock_steps, lay_out
+from forecaster.estimator.level import Level, level_of
+from forecaster.estimator.memory import Extent, Memory
+from forecaster.estimator.regressors import Design
+from forecaster.estimator.scales import checkpoint, scales_at
+
+Spans = Sequence[tuple[int, int]]
+
+# Over a year, so that these days hold the same season, and all that the scales are measured on.
+RECENT_DAYS, RECENT_DAYS_IF_DAILY = 400, 600
+COLUMNS = ("time", "serial_day", "time_of_day", "day_off", "public_holiday", "target")
+
+
+@dataclass(frozen=True)
+class Recent:
+    """`rows` end with the newest value that can be anchored on. No answer lies below `floor`."""
+
+    memory: Memory
+    extent: Extent
+    design: Design
+    rows: Columns
+    floor: float
+
+    def without(self, spans: Spans) -> "Recent":
+        time, target = self.rows["time"], self.rows["target"].copy()
+        for start, end in spans:
+            target[(time >= start) & (time < end)] = np.nan
+        usable = np.isfinite(target + self.rows["expected"]).nonzero()[0]
+        end = usable[-1] + 1 if len(usable) else len(time)
+        return replace(self, rows=take(self.rows | {"target": target}, slice(end)))
+
+    def cells(self, rows: Columns) -> Ints:
+        """Places by the local clock, from 0 for the step after the newest value."""
+        newest = take(self.rows, slice(-1, None))
+        return clock_steps(rows, newest, self.memory.step_seconds) - (newest["serial_step"] + 1)
+
+    def days(self, ahead: Columns | None = None) -> Days:
+        # The hour that the clock repeats must not push a known value among those ahead.
+        rows, cells = self.rows, np.minimum(self.cells(self.rows), -1)
+        if ahead:
+            rows = stack([rows, ahead | {"target": np.full(length(ahead), np.nan)}])
+            cells = np.concatenate([cells, np.maximum(self.cells(ahead), 0)])
+        return lay_out(rows, cells, self.memory.steps_per_day, self.design.scales)
+
+    @cached_property
+    def level(self) -> Level:
+        return level_of(self.days())
+
+    def expect(self, points: Columns) -> Columns:
+        as_of = np.full(length(points), self.extent.last_day + 1)
+        return _floored(expect(self.memory, self.design, self.extent, points, as_of), self.floor)
+
+    def beyond_history(self, points: Columns) -> Bools:
+        """Whether a driver is higher or lower than ever before. Older years are read only if need be."""
+        beyond = np.zeros(length(points), bool)
+        measured = [Side("serial_step", high=self.extent.last_step), Side("target")]
+        for driver in self.memory.drivers:
+            for sign, bound in ((1, "low"), (-1, "high")):
+                record = np.fmax.reduce(sign * self.rows[driver], initial=-np.inf)
+                if (sign * points[driver] > record).any() and np.isfinite(record):
+                    older = self.memory.recall([*measured, Side(driver, **{bound: sign * record})], [driver])
+                    record = (sign * older[driver]).max(initial=record)
+                beyond |= sign * points[driver] > record
+        return beyond
+
+
+def extent_before(memory: Memory, origin: int) -> Extent:
+    extent = memory.extent(origin)
+    if extent is None or extent.last_day == extent.first_day:
+        raise ForecasterError(
+            f"{memory.series!r} has values on {'only one day' if extent else 'no day'} before the origin, "
+            "and at least two days are needed. Load more history, or choose a later origin."
+        )
+    return extent
+
+
+def look_back(memory: Memory, origin: int, future: Columns) -> tuple[Recent, Columns]:
+    """The recent rows, and stage 1 for the `future` ones, which share a cube with the newest day."""
+    extent = extent_before(memory, origin)
+    today, known = extent.last_day, Side("serial_step", high=extent.last_step)
+    first = max(today - (RECENT_DAYS if memory.steps_per_day > 1 else RECENT_DAYS_IF_DAILY), extent.first_day)
+    rows = memory.recall([Side("serial_day", first, today), known], [*COLUMNS, *memory.drivers])
+    design = Design(scales_at(memory, checkpoint(today, extent.first_day), rows), memory.step_seconds)
+
+    newest = memory.recall([Side("serial_day", today, today), known], design.columns)
+    points = stack([{name: part[name] for name in design.columns} for part in (newest, future)])
+    as_of = np.repeat([today, today + 1], [length(newest), length(future)])
+    values = expect(memory, design, extent, points, as_of)
+    of_today, of_future = take(values, slice(length(newest))), take(values, slice(length(newest), None))
+
+    earlier = history.whole_days(memory, extent, range(first, today))
+    rows |= {name: np.concatenate([earlier[name], of_today[name]]) for name in ("expected", "spread")}
+    floor = -np.inf if (rows["target"] < 0).any() else 0.0
+    return Recent(memory, extent, design, _floored(rows, floor), floor), _floored(of_future, floor)
+
+
+def _floored(values: Columns, floor: float) -> Columns:
+    return values | {"expected": np.maximum(values["expected"], floor)}
