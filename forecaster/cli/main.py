@@ -10,8 +10,26 @@ from forecaster.cli import commands
 from forecaster.cli.options import warehouse_option
 from forecaster.errors import ForecasterError
 
+# The order of `--help`.
+SECTIONS = {
+    "Start": "demo init load load-weather define status",
+    "Forecast": "forecast backtest explain totals paths stored-run replay",
+    "Ask": "sql whatif neighbours set-prior",
+    "Check the data": "validate findings accept reject exclude correct undo decisions",
+    "Run unattended": "schedule serve run published scorecard adjust withdraw adjustments backup restore",
+    "Verify savings": "fit-baseline savings baselines list-savings stored-savings",
+}
+
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, names in SECTIONS.items():
+            listed = [self.commands[name] for name in names.split() if name in self.commands]
+            rows = [(f"{command.name:{width}}", command.get_short_help_str(100)) for command in listed]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for module in pkgutil.iter_modules(commands.__path__):
             import_module(f"{commands.__name__}.{module.name}")

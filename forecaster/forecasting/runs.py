@@ -136,9 +136,9 @@ def save_runs(db: Connection, runs: Sequence[Run], shared: dict[str, Any]) -> li
 
 def read_header(db: Connection, number: int) -> dict[str, Any]:
     """A run's row, with instants as Unix seconds and `inputs` parsed."""
-    found = fetch(db, "FROM store.runs WHERE run = try_cast(? AS BIGINT)", [number])
+    found = fetch(db, "FROM store.runs WHERE run = try_cast(? AS BIGINT)", [str(number)])
     if not length(found):
-        raise ForecasterError(f"There is no run {number!r}. The view `runs` lists them.")
+        raise ForecasterError(f"There is no run {number}. The view `runs` lists them.")
     header = {name: values.tolist()[0] for name, values in found.items()}
     return header | {"inputs": json.loads(header["inputs"]), "reasons": header["reasons"].splitlines()}
 

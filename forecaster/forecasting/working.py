@@ -109,7 +109,8 @@ def work_on(
     previous = history(steps.start - 1, steps.start) if assumed else None
     future = take(condition_rows(layout, steps.start, steps.stop, values, previous), ahead)
 
-    recent = estimator.past(memory, origin - RECENT, origin)
+    outlook = estimator.Outlook.at(memory, origin, future)
+    recent = take(outlook.past, slice(np.searchsorted(outlook.past["time"], origin - RECENT), None))
     tail = suspect_tail(recent["time"], recent["target"], recent["expected"], member.unit or "")
     answer = estimator.forecast(
         memory, origin, future, [(recent["time"][tail.first], origin)] if tail else []

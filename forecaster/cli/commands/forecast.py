@@ -1,4 +1,4 @@
-"""`forecast`, `replay`, `backtest` and `load-weather`."""
+"""`forecast`, `replay`, `stored-run`, `backtest` and `load-weather`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -53,11 +53,19 @@ def forecast(
 @with_output
 @plot_option
 @with_warehouse
-def replay(
-    warehouse: "Warehouse", run: int, output_format: str | None, output: Path | None, plot: Path | None
-) -> None:
+def replay(warehouse: "Warehouse", run: int, **presentation: Any) -> None:
     """Compute a stored RUN again, from the data that it saw."""
-    _present(warehouse, warehouse.replay(run), output_format, output, plot)
+    _present(warehouse, warehouse.replay(run), **presentation)
+
+
+@main.command("stored-run")
+@click.argument("run", type=int)
+@with_output
+@plot_option
+@with_warehouse
+def stored_run(warehouse: "Warehouse", run: int, **presentation: Any) -> None:
+    """Show a stored RUN as it was made."""
+    _present(warehouse, warehouse.stored_run(run), **presentation)
 
 
 @main.command()
