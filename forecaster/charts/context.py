@@ -65,7 +65,7 @@ def context_of(warehouse: "Warehouse", forecast: pd.DataFrame, series: str | Non
         instants = to_instants(forecast["time"], layout.zone)
         first = layout.grid.step_at(instants[0]) - int(np.clip(len(instants), FEWEST_STEPS, MOST_STEPS))
         rows = tables.read(db, layout, [member.name], first, layout.grid.step_at(instants[-1]) + 1)
-        assumed = _assumed(db, runs, member.name, instants[0])
+        assumed = _assumed(db, runs, member.name, layout.grid.start(first))
     past = rows.get(member.name, {})
     drivers = [
         Driver(
@@ -82,10 +82,10 @@ def context_of(warehouse: "Warehouse", forecast: pd.DataFrame, series: str | Non
     )
 
 
-def _assumed(db: Connection, runs: list[int], series: str, origin: int) -> dict[str, Columns]:
+def _assumed(db: Connection, runs: list[int], series: str, start: int) -> dict[str, Columns]:
     query = """SELECT driver, time, value FROM run_drivers SEMI JOIN (FROM runs WHERE series = ?) USING (run)
         WHERE run BETWEEN ? AND ? AND time >= to_timestamp(?) ORDER BY time"""
-    rows = fetch(db, query, [series, min(runs, default=0), max(runs, default=0), int(origin)])
+    rows = fetch(db, query, [series, min(runs, default=0), max(runs, default=0), start])
     return {name: {key: rows[key][rows["driver"] == name] for key in rows} for name in set(rows["driver"])}
 
 

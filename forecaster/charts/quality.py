@@ -47,7 +47,7 @@ def _strips(coverage: pd.DataFrame, zone: str) -> Spec:
 def _calendar(coverage: pd.DataFrame, zone: str) -> Spec:
     """One series by week and weekday, in rows of a year back from its newest day."""
     days = _judged(coverage)
-    days["weekday"] = days["day"].dt.weekday
+    days["weekday"] = days["day"].dt.day_of_week
     mondays = days["day"] - pd.to_timedelta(days["weekday"], "D")
     weeks_ago = (mondays.max() - mondays).dt.days // 7
     days["week"] = WEEKS - 1 - weeks_ago % WEEKS

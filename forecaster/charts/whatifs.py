@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from forecaster.charts import style
@@ -30,12 +29,12 @@ def whatif_spec(
 ) -> Spec:
     """`answer` is one row of a what-if and `curve` several; the others have time, target and the driver."""
     lit = neighbours.head(MOST_LIT)
-    sizes = style.values(4 + 10 * np.sqrt(lit["weight"] / lit["weight"].max()))
+    sizes = style.values(4 + 5 * lit["weight"] / lit["weight"].max())
     places = plane.places(curve)
     hover = {"hovertemplate": f"<b>{amount('y', plane.unit)}</b><extra></extra>"}
     ring = {"color": "white", "width": 2.5}
     traces = [
-        _readings("History", plane, history, color=style.FAINT, size=4, opacity=0.6),
+        _readings("History", plane, history, color=style.FAINT, size=4.5, opacity=0.7),
         *style.band("95% interval", places, curve["p2_5"], curve["p97_5"], style.OUTER_BAND),
         *style.band("80% interval", places, curve["p10"], curve["p90"], style.INNER_BAND),
         _readings("Neighbours", plane, lit, color=style.AMBER, size=sizes, opacity=0.75),

@@ -1,6 +1,6 @@
 """The application: its routes, files and guards."""
 
-from importlib.metadata import version
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,11 +12,14 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from forecaster.errors import ForecasterError
+from forecaster.resources import release
 from forecaster.warehouse import Warehouse
 from forecaster.web import api, limits, pages
 from forecaster.web.access import Tokens
 from forecaster.web.failures import explained
 from forecaster.web.guard import Guard
+
+RUNS_KEPT = 32
 
 
 def create_app(warehouse: Warehouse, tokens: Tokens) -> FastAPI:
@@ -24,22 +27,27 @@ def create_app(warehouse: Warehouse, tokens: Tokens) -> FastAPI:
     app = FastAPI(
         title="forecaster",
         summary="Forecasts, what-ifs, readings and findings of one warehouse.",
-        version=version("hypercube-forecaster"),
+        version=release(),
         openapi_url="/api/openapi.json",
         # FastAPI's own reference pages load their scripts from the internet.
         docs_url=None,
         redoc_url=None,
-        max_body_size=limits.BODY_BYTES,
-        exception_handlers=dict.fromkeys((ForecasterError, RequestValidationError, HTTPException), explained),
+        exception_handlers=dict.fromkeys(
+            (ForecasterError, RequestValidationError, HTTPException, Exception), explained
+        ),
     )
     app.state.warehouse, app.state.tokens, app.state.lanes = warehouse, tokens, limits.new_lanes()
+    # A stored run never changes, and every screen in the room asks the same of the newest one.
+    app.state.totals, app.state.explain = (
+        lru_cache(RUNS_KEPT)(verb) for verb in (warehouse.totals, warehouse.explain)
+    )
     app.state.site = {
         "name": warehouse.store.folder.name,
         "zone": warehouse.store.zone,
         "description": warehouse.store.definitions.document.get("description"),
     }
-    app.include_router(api.router, prefix="/api")
-    app.include_router(pages.router, include_in_schema=False)
+    app.include_router(api.router, prefix="/api", max_body_size=limits.BODY_BYTES)
+    app.include_router(pages.router, include_in_schema=False, max_body_size=limits.BODY_BYTES)
     app.add_api_route("/static/plotly.min.js", _plotly, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     app.add_middleware(GZipMiddleware, minimum_size=50_000, compresslevel=1)

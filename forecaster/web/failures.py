@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from forecaster.errors import BusyError, StorageError, UnknownNameError
+from forecaster.errors import BusyError, ForecasterError, StorageError, UnknownNameError
 from forecaster.web.rendering import render
 
 _STATUS_OF = {UnknownNameError: 404, BusyError: 503, StorageError: 500}
@@ -34,4 +34,6 @@ async def explained(request: Request, error: Exception) -> Response:
         return failure(request, 422, " ".join(faults[:5]))
     if isinstance(error, HTTPException):
         return failure(request, error.status_code, error.detail)
+    if not isinstance(error, ForecasterError):
+        return failure(request, 500, "This is a fault in forecaster. The server's log has the details.")
     return failure(request, _STATUS_OF.get(type(error), 400), str(error))

@@ -20,7 +20,7 @@ QUERY_MEGABYTES = 500
 WAIT_SECONDS = 30
 
 # How many requests of a kind work at once. They share the scheduler's process; the others wait idle.
-LANES = {"read": 2, "whatif": 1, "sql": 2, "write": 1}
+LANES = {"read": 2, "whatif": 1, "rework": 1, "sql": 2, "write": 1}
 
 
 def new_lanes() -> dict[str, asyncio.Semaphore]:

@@ -2,10 +2,12 @@
 
 import re
 from datetime import datetime
+from math import floor, log10
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
+import numpy as np
 import pandas as pd
 from fastapi import Depends
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -53,8 +55,13 @@ def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
-def number(value: Any, unit: str | None = None) -> str:
-    return NOTHING if pd.isna(value) else f"{exports.number(value)} {unit or ''}".rstrip()
+def number(value: Any, unit: str | None = None, like: Any = 0) -> str:
+    """With the decimals that suit the largest of `like`, so that a column lines up; else with its own."""
+    if pd.isna(value):
+        return NOTHING
+    largest = np.nanmax(np.abs(np.append(like, 0)))
+    text = f"{value:z,.{max(3 - floor(log10(largest)), 0)}f}" if largest else exports.number(value)
+    return f"{text} {unit or ''}".rstrip()
 
 
 def percent(share: Any, digits: int = 0) -> str:

@@ -13,10 +13,12 @@ from forecaster.web.rendering import Served
 
 Run = Annotated[int, Query(description="A run's number.")]
 
-router = APIRouter(tags=["Forecasts"], dependencies=[limits.lane("read")])
+READING, REWORKING = [limits.lane("read")], [limits.lane("rework")]
+
+router = APIRouter(tags=["Forecasts"])
 
 
-@router.get("/forecast", responses=TABLE)
+@router.get("/forecast", responses=TABLE, dependencies=READING)
 def forecast(
     warehouse: Served,
     text_format: Format,
@@ -30,7 +32,7 @@ def forecast(
     return table(warehouse.published(model, series=series, run=run), text_format)
 
 
-@router.get("/runs", responses=TABLE)
+@router.get("/runs", responses=TABLE, dependencies=READING)
 def runs(
     warehouse: Served,
     text_format: Format,
@@ -45,7 +47,7 @@ def runs(
     return table(query(warehouse, sql_text("web/runs"), chosen | period(warehouse, start, end)), text_format)
 
 
-@router.get("/totals", responses=TABLE)
+@router.get("/totals", responses=TABLE, dependencies=REWORKING)
 def totals(
     warehouse: Served,
     text_format: Format,
@@ -56,7 +58,7 @@ def totals(
     return table(warehouse.totals(run=run, capacity=capacity), text_format)
 
 
-@router.get("/explain")
+@router.get("/explain", dependencies=REWORKING)
 def explain(
     warehouse: Served,
     run: Run,
@@ -66,19 +68,19 @@ def explain(
     return warehouse.explain(run, time).to_dict()
 
 
-@router.get("/scorecard", responses=TABLE)
+@router.get("/scorecard", responses=TABLE, dependencies=READING)
 def scorecard(warehouse: Served, text_format: Format, model: ModelName, since: Start = None) -> Response:
     """Error and coverage of a model's past runs by lead, beside seasonal naive."""
     return table(warehouse.scorecard(model, since=since), text_format)
 
 
-@router.get("/models", responses=TABLE)
+@router.get("/models", responses=TABLE, dependencies=READING)
 def models(warehouse: Served, text_format: Format) -> Response:
     """Every model with its latest run, status and next run."""
     return table(warehouse.status().models, text_format)
 
 
-@router.get("/health")
+@router.get("/health", dependencies=READING)
 def health(warehouse: Served) -> dict[str, Any]:
     """`status` is `ok`, or `attention` with the `problems`. An unusable warehouse answers 500 or 503."""
     status = warehouse.status()

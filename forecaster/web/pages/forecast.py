@@ -67,19 +67,15 @@ def forecast_now(
     return RedirectResponse(link("/forecast", model=model, series=series, run=run), 303)
 
 
-@router.get("/totals", dependencies=[limits.lane("read")])
-def totals(request: Request, warehouse: Served, run: int, capacity: BlankOr[float] = None) -> Response:
-    return render(request, "parts/totals.html", days=warehouse.totals(run=run, capacity=capacity))
+@router.get("/totals", dependencies=[limits.lane("rework")])
+def totals(request: Request, run: int, capacity: BlankOr[float] = None) -> Response:
+    return render(request, "parts/totals.html", days=request.app.state.totals(run=run, capacity=capacity))
 
 
-@router.get("/explain", dependencies=[limits.lane("read")])
-def explain(
-    request: Request, warehouse: Served, choice: Chosen, run: int, time: str | None = None
-) -> Response:
-    explanation = warehouse.explain(run, time)
-    return render(
-        request, "parts/explanation.html", explanation=explanation, choice=choice, picked=bool(time)
-    )
+@router.get("/explain", dependencies=[limits.lane("rework")])
+def explain(request: Request, choice: Chosen, run: int, time: str | None = None) -> Response:
+    explanation = request.app.state.explain(run, time)
+    return render(request, "parts/explanation.html", explanation=explanation, choice=choice)
 
 
 @router.get("/download", dependencies=[limits.lane("read")])

@@ -12,8 +12,7 @@ from forecaster.web.choices import Page, matching
 from forecaster.web.rendering import Served, render
 
 MODELS_PER_PAGE = 24
-# In the order in which they are listed.
-STATES = {"degraded": "Degraded", "ok": "OK", "none": "No forecast"}
+STATES = {"degraded": "Degraded", "expired": "Expired", "ok": "OK", "none": "No forecast"}
 
 router = APIRouter(dependencies=[limits.lane("read")])
 
@@ -50,10 +49,16 @@ def overview(
     request: Request, warehouse: Served, search: str = "", state: str = "", page: int = 1
 ) -> Response:
     status = warehouse.status()
-    models = status.models.assign(state=status.models["status"].fillna("none"))
+    runs = status.models["run"]
+    expired = warehouse.sql(sql_text("web/expired_runs"), {"runs": runs.dropna().tolist()})["run"]
+    models = status.models.assign(
+        state=status.models["status"].fillna("none").mask(runs.isin(expired), "expired")
+    )
     found = matching(models[models["state"] == state] if state else models, search, "model", "target")
-    degraded_first = found.sort_values("state", key=lambda states: states != "degraded", kind="stable")
-    shown = Page.of(degraded_first, page, MODELS_PER_PAGE)
+    troubled_first = found.sort_values(
+        "state", key=lambda states: ~states.isin(["degraded", "expired"]), kind="stable"
+    )
+    shown = Page.of(troubled_first, page, MODELS_PER_PAGE)
     with warehouse.store.reading() as db:
         steps = db.execute(sql_text("web/sparklines"), {"runs": shown.rows["run"].dropna().tolist()}).df()
     return render(

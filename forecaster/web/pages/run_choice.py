@@ -5,6 +5,7 @@ from datetime import date
 
 import pandas as pd
 
+from forecaster.errors import ForecasterError
 from forecaster.resources import sql_text
 from forecaster.storage.model import Model
 from forecaster.times import DAY, HOUR, Duration
@@ -33,6 +34,10 @@ class Runs:
             sql_text("web/past_runs"), {"model": choice.model.name, "series": choice.member.name}
         )
         aheads = table["horizon"].map({horizon: _ahead_of(horizon) for horizon in table["horizon"].unique()})
+        if run is not None and run not in table["run"].array:
+            raise ForecasterError(
+                f"{choice.model.name!r} has no run {run} of {choice.member.name!r}. Choose another."
+            )
         if run is None and day is None:
             published = warehouse.published(choice.model.name, series=choice.series)
             run = int(published["run"].iloc[0]) if len(published) else None

@@ -2,6 +2,7 @@
 
 from calendar import month_name
 from dataclasses import dataclass
+from math import floor, log10
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,10 +10,11 @@ import pandas as pd
 from fastapi import APIRouter, Depends, Request, Response
 
 from forecaster import marts
+from forecaster.arrays import Floats
 from forecaster.charts.whatifs import Plane, whatif_spec
 from forecaster.errors import ForecasterError
 from forecaster.planning import DAY_TYPES, whatif_sql
-from forecaster.storage.tables import quoted
+from forecaster.storage.tables import Connection, quoted
 from forecaster.times import DAY, HOUR
 from forecaster.warehouse import Warehouse
 from forecaster.web import limits
@@ -21,7 +23,7 @@ from forecaster.web.rendering import Served, render
 
 CURVE_POINTS = 33
 HISTORY_DAYS = 1500
-# How far past the history a slider goes, as a share of the history's range.
+# How far past the history a slider or a curve goes, as a share of the history's range.
 OVERREACH = 0.2
 
 router = APIRouter(prefix="/whatif", dependencies=[limits.lane("whatif")])
@@ -39,13 +41,19 @@ class Slider:
     value: float | None
 
     @classmethod
-    def over(cls, name: str, unit: str | None, history: "pd.Series[float]", given: str | None) -> "Slider":
-        seen = history.dropna() if history.count() else pd.Series([0.0])
-        reach = OVERREACH * (seen.max() - seen.min()) or 1
-        digits = 1 - int(np.log10(reach) // 1)
-        low = seen.min() - reach if seen.min() < 0 or name == "temperature" else max(seen.min() - reach, 0)
-        low, high, newest = np.round([low, seen.max() + reach, seen.iloc[0]], digits).tolist()
-        return cls(name, unit, low, high, 10.0**-digits, newest if given is None else _number(name, given))
+    def over(cls, name: str, unit: str | None, extent: tuple[float, ...], given: str | None) -> "Slider":
+        """`extent` is the history's lowest, highest and newest value."""
+        low, high = _widened(name, *extent[:2])
+        digits = 2 - floor(log10((high - low) / 2))
+        low, high = round(low, digits - 1), round(high, digits - 1)
+        value = round(extent[2], digits - 1) if given is None else _number(name, given)
+        return cls(name, unit, low, high, 10.0**-digits, value)
+
+    def sweep(self, seen: "pd.Series[float]") -> Floats:
+        """Points for a curve through the value and a little past what was seen."""
+        ends = [*(_widened(self.name, seen.min(), seen.max()) if seen.count() else (self.low, self.high))]
+        ends += [] if self.value is None else [self.value]
+        return np.linspace(min(ends), max(ends), CURVE_POINTS)
 
 
 @dataclass(frozen=True)
@@ -72,11 +80,12 @@ def _question(
         return None
     when: dict[str, Any] = {"time_of_day": time_of_day} if choice.model.step.seconds < DAY else {}
     when |= {"day_type": day_type} | ({"month": month} if month else {})
-    history = _history(warehouse, choice, time_of_day)
-    sliders = [
-        Slider.over(name, series.unit, history[name], request.query_params.get(f"driver.{name}"))
-        for name, series in choice.member.drivers.items()
-    ]
+    with marts.fresh(warehouse.store, choice.model.name) as (db, _):
+        history = _history(db, choice, time_of_day)
+        sliders = [
+            Slider.over(name, one.unit, _extent(db, choice, name), request.query_params.get(f"driver.{name}"))
+            for name, one in choice.member.drivers.items()
+        ]
     return Question(choice, when, sliders, history)
 
 
@@ -109,8 +118,7 @@ def _answered(warehouse: Warehouse, question: Question) -> dict[str, Any]:
     neighbours = warehouse.neighbours(name, point, series=series)
     across = min(question.sliders, key=lambda one: one.name != "temperature", default=None)
     if across:
-        ends = [across.low, across.high, *([] if across.value is None else [across.value])]
-        sweep = np.linspace(min(ends), max(ends), CURVE_POINTS)
+        sweep = across.sweep(question.history[across.name])
         curve = warehouse.whatif(name, point | {across.name: sweep}, series=series)
         plane = Plane(across.name, across.unit, member.name, member.unit, choice.layout.zone)
         marked = found
@@ -125,17 +133,29 @@ def _answered(warehouse: Warehouse, question: Question) -> dict[str, Any]:
     }
 
 
-def _history(warehouse: Warehouse, choice: Choice, time_of_day: str) -> pd.DataFrame:
+def _history(db: Connection, choice: Choice, time_of_day: str) -> pd.DataFrame:
     """One row a day, the newest first: the step that holds that time of day."""
     columns = ", ".join(["time", "target", *map(quoted, choice.model.drivers)])
-    with marts.fresh(warehouse.store, choice.model.name) as (db, mart):
-        return db.execute(
-            f"""SELECT {columns} FROM {mart.layout.table}
-            WHERE series = $series AND target IS NOT NULL
-                AND (epoch(try_cast($clock AS TIME)) - round(time_of_day * {HOUR}) + {DAY}) % {DAY} < $step
-            ORDER BY time DESC LIMIT {HISTORY_DAYS}""",
-            {"series": choice.member.name, "clock": time_of_day, "step": choice.model.step.seconds},
-        ).df()
+    return db.execute(
+        f"""SELECT {columns} FROM {choice.layout.table}
+        WHERE series = $series AND target IS NOT NULL
+            AND (epoch(try_cast($clock AS TIME)) - round(time_of_day * {HOUR}) + {DAY}) % {DAY} < $step
+        ORDER BY time DESC LIMIT {HISTORY_DAYS}""",
+        {"series": choice.member.name, "clock": time_of_day, "step": choice.model.step.seconds},
+    ).df()
+
+
+def _extent(db: Connection, choice: Choice, driver: str) -> tuple[float, ...]:
+    column = quoted(driver)
+    query = f"""SELECT min({column}), max({column}), arg_max({column}, time)
+        FROM {choice.layout.table} WHERE series = ?"""
+    return tuple(value or 0.0 for value in db.execute(query, [choice.member.name]).fetchall()[0])
+
+
+def _widened(driver: str, low: float, high: float) -> tuple[float, float]:
+    """Sun, wind and the like, which have never been negative, stay so."""
+    reach = OVERREACH * (high - low) or 1
+    return low - reach if low < 0 or driver == "temperature" else max(low - reach, 0), high + reach
 
 
 def _times_of_day(choice: Choice) -> list[str]:

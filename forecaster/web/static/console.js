@@ -2,6 +2,7 @@
 "use strict";
 
 const REFRESH_MS = 30000;
+const IDLE_MS = 120000;
 const one = (selector) => document.querySelector(selector);
 
 async function draw(chart) {
@@ -95,12 +96,15 @@ document.addEventListener("keydown", ({ target, key, ctrlKey, metaKey }) => {
   if (key === "Enter" && (ctrlKey || metaKey) && target.matches("textarea")) target.form.requestSubmit();
 });
 
-// A wall display keeps itself current, and says so when it cannot. What someone is working on stays.
+let touched = -Infinity;
+for (const kind of ["pointerdown", "keydown"]) document.addEventListener(kind, () => (touched = Date.now()), true);
+
+// A wall display keeps itself current, and says so when it cannot. A page that someone is using stays as it is.
 async function refresh() {
-  if (document.hidden || one("main :is(input, select):focus, main [data-pinned]")) return;
-  const html = await ask(location);
-  if (html === null) return;
-  const fresh = new DOMParser().parseFromString(html, "text/html").querySelector("main");
+  if (document.hidden || Date.now() - touched < IDLE_MS) return;
+  const fresh = new DOMParser().parseFromString(await ask(location), "text/html").querySelector("main");
+  one("#offline").hidden = fresh !== null;
+  if (!fresh) return;
   if (fresh.dataset.refresh !== one("main").dataset.refresh) fill(one("main"), fresh.innerHTML);
   one("main").dataset.refresh = fresh.dataset.refresh;
 }
