@@ -122,7 +122,7 @@ def _from_register(change: Change, merged: Merged, register: Readings, stored: R
         readings=amounts[within | ~is_stored(amounts, before)],
         register=loaded[~is_stored(loaded, register)],
         withdrawn=stored[gone & ~stored.overlaps(amounts)],
-        notes=change.notes + notes_on_resets(change.series, resets, merged.pieces[0].zone),
+        notes=change.notes + notes_on_resets(merged.pieces[0], resets),
     )
 
 

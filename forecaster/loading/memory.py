@@ -19,7 +19,7 @@ class Recalled(NamedTuple):
 
 
 class Memory:
-    """Options belong to a series *from a column*, so a frame of corrections is not read like the meter's export."""
+    """Options belong to a series from one column: a frame of corrections is not read like the export."""
 
     def __init__(self, catalogue: Mapping[str, Series]) -> None:
         self.catalogue = catalogue
@@ -39,7 +39,7 @@ class Memory:
         return self._by_header.get(header, [])
 
     def of_column(self, header: int, column: str, label: str, name: str, named: bool) -> Recalled | None:
-        """What this column was loaded as. `name` is its name now: its own, or one that the caller has `named`."""
+        """What this column was loaded as. `name` is its own, or the one that the caller has `named`."""
         found = self._by_origin.get((key(column), key(label)), [])
         own = [one for one in found if one.series == name]
         found = own if named else [one for one in found if one.entry["header"] == header] or own or found

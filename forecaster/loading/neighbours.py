@@ -18,7 +18,7 @@ _MARGINS = (3 * DAY, 100 * DAY, 3000 * DAY, 100_000 * DAY)
 def around(
     db: Connection, read: Fetch, spans: Mapping[int, tuple[int, int]], extents: Mapping[int, tuple[int, int]]
 ) -> dict[int, Readings]:
-    """By series id, the readings in each span and `NEIGHBOURS` on either side. `extents` bound what is stored."""
+    """By series id, the readings in each span and `NEIGHBOURS` on either side, within its `extents`."""
     found: dict[int, Readings] = {}
     pending = dict(spans)
     for margin in _MARGINS:

@@ -7,7 +7,7 @@ from forecaster.loading.intervals.registers import looks_cumulative
 from forecaster.loading.pieces import Piece
 from forecaster.storage.readings import Readings
 from forecaster.storage.series import Series
-from forecaster.times import DAY, Duration, to_text, to_wall
+from forecaster.times import DAY, Duration, to_wall
 
 
 def notes_on(series: Series, merged: Merged) -> list[str]:
@@ -20,12 +20,12 @@ def notes_on(series: Series, merged: Merged) -> list[str]:
     return [f"{series.name}: {note}." for note in notes]
 
 
-def notes_on_resets(series: Series, resets: Ints, zone: str) -> list[str]:
+def notes_on_resets(piece: Piece, resets: Ints) -> list[str]:
     if not len(resets):
         return []
     return [
-        f"{series.name}: the register started anew {len(resets)} time{'s' * (len(resets) > 1)}, first at "
-        f"{to_text(resets[0], zone)}. What was used in the interval before is not known."
+        f"{piece.series}: the register started anew {len(resets)} time{'s' * (len(resets) > 1)}, first at "
+        f"{piece.spelled(resets[0])}. What was used in the interval before is not known."
     ]
 
 

@@ -45,6 +45,12 @@ class Options:
             raise UnknownNameError("kind", kind, KINDS)
         if self.timezone is not None:
             zone_of(self.timezone)
+        try:
+            b" ".decode(self.encoding or "ascii", "ignore")
+        except LookupError:
+            raise ForecasterError(
+                f"There is no encoding {self.encoding!r}. Give one such as 'cp1251'."
+            ) from None
 
 
 def listed(names: str | Collection[str] | None) -> list[str] | None:

@@ -32,7 +32,7 @@ class SeriesLoad(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class LoadReport:
-    """`version` is None if nothing was changed. `series` and `rejected` are frames; the rest are sentences."""
+    """`understood`, `notes` and `findings` are sentences. `version` is None if nothing was changed."""
 
     zone: str
     understood: Sequence[str] = ()
@@ -79,14 +79,9 @@ class LoadReport:
     @property
     def summary(self) -> str:
         rejected = sum(len(one.lines) for one in self.rejections)
-        counts = f"{self.new:,} new, {self.corrected:,} corrected, {self.unchanged:,} unchanged, {rejected:,} rejected"
-        if self.dry_run:
-            return f"Dry run, nothing stored: {counts}."
-        return (
-            f"Nothing changed: {counts}."
-            if self.version is None
-            else f"Stored as version {self.version}: {counts}."
-        )
+        counts = f"{self.new:,} new, {self.corrected:,} corrected, {self.unchanged:,} unchanged"
+        outcome = "Nothing changed" if self.version is None else f"Stored as version {self.version}"
+        return f"{'Dry run, nothing stored' if self.dry_run else outcome}: {counts}, {rejected:,} rejected."
 
     def to_dict(self) -> dict[str, Any]:
         plain = ("summary", "version", "dry_run", "new", "corrected", "unchanged")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from forecaster.loading.changes import Change
 from forecaster.loading.neighbours import store_registers
@@ -13,7 +14,9 @@ from forecaster.storage.store import Store
 from forecaster.storage.tables import Connection
 from forecaster.storage.versions import next_version, record_changes
 from forecaster.times import to_text
-from forecaster.validation import Finding, check_loaded
+
+if TYPE_CHECKING:
+    from forecaster.validation import Finding
 
 Spans = dict[int, tuple[int, int]]
 _SEVERITIES = ("fault", "warning", "notice")
@@ -21,6 +24,9 @@ _SEVERITIES = ("fault", "warning", "notice")
 
 def carry_out(store: Store, db: Connection, plan: Plan, detail: str) -> LoadReport:
     """Options alone are remembered without a new version."""
+    # Validation imports forecasting, which reads its scenarios with this package.
+    from forecaster.validation import check_loaded
+
     catalogue = dict(plan.catalogue)
     changes = {
         declare(db, catalogue, one.series.name, one.series.unit, one.series.kind, one.series.options).id: one
@@ -41,7 +47,7 @@ def carry_out(store: Store, db: Connection, plan: Plan, detail: str) -> LoadRepo
 
 
 def _redefined(plan: Plan) -> Spans:
-    """Series whose unit or kind becomes known, so that marts and checks read all their history differently."""
+    """Series whose unit or kind becomes known, which changes how marts and checks read their history."""
     pairs = ((plan.catalogue.get(one.series.name), one.series) for one in plan.changes)
     return {
         old.id: (old.start, old.end)
@@ -77,7 +83,7 @@ def _widest(*spans: Spans) -> Spans:
     return widest
 
 
-def _sentences(findings: Sequence[Finding], changes: Mapping[int, Change], zone: str) -> list[str]:
+def _sentences(findings: Sequence["Finding"], changes: Mapping[int, Change], zone: str) -> list[str]:
     return [
         f"{changes[one.series_id].series.name}, {to_text(one.start, zone)}, {one.severity}: {one.message}"
         for one in sorted(findings, key=lambda one: _SEVERITIES.index(one.severity))

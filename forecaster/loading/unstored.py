@@ -8,20 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forecaster.arrays import Ints
+from forecaster.arrays import Ints, groups
 from forecaster.errors import ForecasterError, listing
 from forecaster.loading.intervals.lengths import judge_lengths
 from forecaster.loading.layout.days import unfolded
+from forecaster.loading.layout.groups import row_keys
 from forecaster.loading.layout.local_time import LocalTimes, reject_skipped
 from forecaster.loading.layout.survey import Survey
 from forecaster.loading.layout.time_columns import NoTimeError, TimeColumns, find_time_columns
 from forecaster.loading.layout.timeline import read_timeline, reject_timeless
 from forecaster.loading.options import Options, listed, zone_of
 from forecaster.loading.parsing import headers
+from forecaster.loading.parsing.natures import DATED
 from forecaster.loading.parsing.numbers import decimal_marks, read_numbers
 from forecaster.loading.parsing.stamps import Dialect
 from forecaster.loading.readers import Source, read_source
-from forecaster.loading.table import NO_TIME
+from forecaster.loading.table import NO_TIME, Rows
 from forecaster.times import HOUR, to_local
 
 
@@ -46,9 +48,7 @@ def read_table(
         raise ForecasterError(
             f"There are several tables: {listing(one.source for one in (table, *others))}. Keep one."
         )
-    if not len(table.lines):
-        table.refuse_rejected()
-        raise ForecasterError(f"{table.source} has no rows.")
+    table.refuse_rejected()
     survey = Survey(unfolded(table))
     table = survey.table
     time_columns = _time_columns(survey, times)
@@ -90,7 +90,9 @@ def _instants(survey: Survey, columns: TimeColumns, timezone: str, options: Opti
     stamps = read_timeline(survey, columns, Dialect(table.source, zone, options.date_order), None, everywhere)
     reject_timeless(survey, columns, stamps, everywhere)
     local = LocalTimes(stamps, zone, stamps.closing)
-    instants = local.locate(slice(None), None).instants
+    instants = local.plain.copy()
+    for rows in [] if local.clear else _sequences(survey, columns):
+        instants[rows] = local.locate(rows, None).instants
     reject_skipped(survey, columns.start, local, np.flatnonzero(instants == NO_TIME))
     known = instants != NO_TIME
     if not stamps.closing or not known.any():
@@ -100,6 +102,14 @@ def _instants(survey: Survey, columns: TimeColumns, timezone: str, options: Opti
     starts = instants.copy()
     starts[known] -= judged if stamps.length is None else stamps.length[known]
     return starts
+
+
+def _sequences(survey: Survey, columns: TimeColumns) -> list[Rows]:
+    """The rows of each issue of a forecast, or each series, which pass a repeated hour by themselves."""
+    others = [at for at in survey.having("text", *DATED) if at not in (*columns.start, *columns.end)]
+    keys = row_keys(survey, others)
+    order = np.argsort(keys, kind="stable")
+    return [order[span] for _, span in groups(keys[order])]
 
 
 def _cells(survey: Survey, positions: list[int], options: Options) -> tuple[dict[str, Any], dict[str, str]]:

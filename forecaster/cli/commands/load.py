@@ -1,5 +1,6 @@
 """`forecaster load`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,8 +77,6 @@ def load(warehouse: "Warehouse", files: tuple[str, ...], rejected: Path | None, 
     The layout is worked out from each file; - is standard input. Options that name a column or series can
     be repeated. Those from --columns to --decimal are remembered for each series.
     """
-    from forecaster import loading
-
     if (
         rejected
         and rejected.exists()
@@ -86,8 +85,8 @@ def load(warehouse: "Warehouse", files: tuple[str, ...], rejected: Path | None, 
         raise click.BadParameter(
             f"{rejected} is being loaded, and would be overwritten", param_hint="--rejected"
         )
-    sources = [click.get_binary_stream("stdin") if file == "-" else file for file in files]
-    report = loading.load(warehouse.store, sources, **options)
+    sources = [sys.stdin.buffer if file == "-" else file for file in files]
+    report = warehouse.load(sources, **options)
     click.echo(report)
     if rejected:
         show(report.rejected, "csv", rejected)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from forecaster.arrays import Bools, Ints
+from forecaster.arrays import Floats, Ints
 from forecaster.errors import ForecasterError
 from forecaster.loading.intervals.lengths import RUN, elapsed, in_long_run, judge_lengths
 from forecaster.loading.intervals.merging import Merged
 from forecaster.storage.readings import Readings
-from forecaster.times import DAY, HOUR, Duration, to_text
+from forecaster.times import DAY, HOUR, Duration
 
 
 def fitted(merged: Merged, stored: Readings, interval: Duration | None) -> tuple[Readings, Readings]:
@@ -23,7 +23,8 @@ def fitted(merged: Merged, stored: Readings, interval: Duration | None) -> tuple
         lengths, revised = _among_stored(merged, stored, old, lone)
     elif len(stamps) == 1 and piece.closing and not piece.daily:
         raise ForecasterError(
-            f"{piece.series!r} has one reading, labelled at its end, so its start is not known. Give its `interval`."
+            f"{piece.series!r} has one reading, labelled at its end, so its start is not known. "
+            "Give its `interval`."
         )
     else:
         lengths, revised = judge_lengths(stamps, piece.zone, piece.closing, lone), Readings.none()
@@ -51,14 +52,13 @@ def _stated(merged: Merged, interval: Duration | None) -> Ints | None:
 def _among_stored(merged: Merged, stored: Readings, old: Ints, lone: int) -> tuple[Ints, Readings]:
     piece, stamps = merged.pieces[0], merged.stamps
     everything = np.concatenate([old, stamps]) if stamps[0] > old[-1] else np.union1d(old, stamps)
-    before = judge_lengths(old, piece.zone, piece.closing, lone)
+    before = judge_lengths(old, piece.zone, piece.closing, lone) if len(old) > 1 else stored.seconds
     after = judge_lengths(everything, piece.zone, piece.closing, lone)
     at_old = np.searchsorted(everything, old)
-    reloaded = _among(old, stamps)
+    reloaded = np.isin(old, stamps, assume_unique=True) if stamps[0] <= old[-1] else np.zeros(len(old), bool)
     # A stored length that the stamps alone would not give was stated, and stands.
-    changed = (after[at_old] != before) & (
-        reloaded | (stored.seconds == before) | (len(old) == 1 and stored.seconds[0] in (HOUR, DAY))
-    )
+    guessed = stored.seconds == before if len(old) > 1 else np.isin(stored.seconds, (HOUR, DAY))
+    changed = (after[at_old] != before) & (reloaded | guessed) & (len(everything) > 1)
     after[at_old[~changed]] = stored.seconds[~changed]
     rows = changed & ~reloaded
     revised = _readings(old[rows], after[at_old[rows]], stored.value[rows], piece.closing)
@@ -74,14 +74,11 @@ def _refuse_coarser(merged: Merged, old: Ints) -> None:
     clashes = np.flatnonzero(between & in_long_run(np.diff(stamps)))
     if len(clashes) >= RUN:
         raise ForecasterError(
-            f"{piece.series!r} has stored readings between those of this load, from {to_text(stamps[clashes[0]], piece.zone)} "
-            "on. If the times are right, give the `interval` of the new readings: they replace all that they overlap."
+            f"{piece.series!r} has stored readings between those of this load, from "
+            f"{piece.spelled(stamps[clashes[0]])} on. If the times are right, give the `interval` of "
+            "the new readings: they will replace all that they overlap."
         )
 
 
-def _among(stamps: Ints, others: Ints) -> Bools:
-    return others[np.minimum(np.searchsorted(others, stamps), len(others) - 1)] == stamps  # type: ignore[no-any-return]
-
-
-def _readings(stamps: Ints, lengths: Ints, values: "np.ndarray", closing: bool) -> Readings:  # type: ignore[type-arg]
+def _readings(stamps: Ints, lengths: Ints, values: Floats, closing: bool) -> Readings:
     return Readings(stamps - lengths if closing else stamps, lengths, values)

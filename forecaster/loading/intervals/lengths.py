@@ -7,6 +7,7 @@ what lets a load in pieces agree with a load at once.
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from forecaster.arrays import Bools, Ints
 from forecaster.times import DAY, HOUR, MINUTE, from_wall, to_wall
@@ -63,7 +64,7 @@ def snapped(stamps: Ints, usual: int) -> Ints:
     if not (stamps % MINUTE).any():
         return stamps
     gaps = np.diff(np.unique(stamps))
-    step = int(np.median(gaps)) if len(gaps) > 1 else usual
+    step = int(np.sort(gaps)[len(gaps) // 2]) if len(gaps) > 1 else usual
     if step < 0.8 * MINUTE:
         return stamps
     grid = 5 * MINUTE if step > 4 * MINUTE and abs((step + 150) % 300 - 150) < 45 else MINUTE
@@ -91,7 +92,7 @@ def _nominal(stamps: Ints, gaps: Ints, zone: str) -> Ints:
 def _steps(gaps: Ints) -> Ints:
     """The step in force at each gap, and after the last."""
     settled = np.r_[in_long_run(gaps), False]
-    steps = np.r_[gaps, np.iinfo(np.int64).max]
+    steps: Ints = np.r_[gaps, np.iinfo(np.int64).max]
     rows = np.flatnonzero(~settled)
     last_settled = np.maximum.accumulate(np.where(settled, np.arange(len(steps)), -WINDOW - 1))[rows]
     recent = rows - last_settled <= WINDOW
@@ -107,17 +108,20 @@ def _steps(gaps: Ints) -> Ints:
 
 
 def _by_vote(windows: Ints, gaps: Ints) -> Ints:
-    """The shortest common gap, if most others are multiples of it. Otherwise the stamps are irregular."""
+    """A gap of which all others are multiples, or a common one of which most are. Else no grid."""
     ordered, size = np.sort(windows, axis=1), windows.shape[1]
     quorum = -(-size // 4)
     common = ordered[:, quorum - 1 :] == ordered[:, : size - quorum + 1]
     step = ordered[np.arange(len(ordered)), common.argmax(axis=1)]
     regular = common.any(axis=1) & ((ordered % step[:, None] == 0).mean(axis=1) > 0.5)
-    median = ordered[:, (size - 1) // 2]
-    return np.where(regular, step, np.where(gaps <= _OUTAGE * median, gaps, median))
+    shortest, median = ordered[:, 0], ordered[:, (size - 1) // 2]
+    sparse = (shortest >= 5 * MINUTE) & ~(ordered % shortest[:, None]).any(axis=1)
+    return np.select([sparse, regular, gaps <= _OUTAGE * median], [shortest, step, gaps], median).astype(
+        np.int64
+    )
 
 
-def _month(wall: Ints) -> "np.ndarray[tuple[int, ...], np.dtype[np.datetime64]]":
+def _month(wall: Ints) -> NDArray[np.datetime64]:
     return wall.astype("datetime64[s]").astype("datetime64[M]")
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from forecaster.arrays import Floats, Ints
 from forecaster.errors import ForecasterError, listing
@@ -12,7 +14,6 @@ from forecaster.loading.intervals.lengths import snapped
 from forecaster.loading.pieces import Piece
 from forecaster.loading.table import Rows
 from forecaster.storage.readings import Readings
-from forecaster.times import to_text
 
 # More differing values than this, and than a fifth of all, are several series and no slip.
 _FEW_CONFLICTS = 12
@@ -87,41 +88,38 @@ def _without_repeats(merged: Merged) -> Merged:
     standing = np.repeat(merged.values[last], np.diff(last, prepend=-1))
     overruled = np.flatnonzero(~np.isclose(merged.values, standing, rtol=1e-12, atol=0))
     if len(overruled) > max(_FEW_CONFLICTS, len(standing) / 5):
-        piece, sources = merged.pieces[0], dict.fromkeys(one.table.source for one in merged.pieces)
-        remedy = (
-            "If they are different meters, load each under its own name (`columns`); if one corrects the other, load it afterwards."
-            if len(sources) > 1
-            else "Name the column that tells its series apart (`series_column`), or those that hold date and clock (`time_column`)."
-        )
-        raise ForecasterError(
-            f"{piece.series!r} has {len(overruled):,} differing values for times that occur more than once in "
-            f"{listing(sources)}, first for {to_text(merged.stamps[overruled[0]], piece.zone)}. {remedy}"
-        )
+        _refuse_mixture(merged.pieces, merged.stamps[overruled])
     merged.reject(overruled, "a later row gives another value for the same time")
     repeats = len(standing) - len(last) - len(overruled)
     return replace(merged.take(last), conflicts=np.unique(merged.stamps[overruled]), repeats=repeats)
 
 
+def _refuse_mixture(pieces: Sequence[Piece], conflicts: Ints) -> NoReturn:
+    sources = {id(piece.table): piece.table.source for piece in pieces}
+    remedy = (
+        "Load different meters under different names (`columns`), and corrections afterwards."
+        if len(sources) > 1
+        else "Name what tells its series apart (`series_column`), or both date and clock (`time_column`)."
+    )
+    raise ForecasterError(
+        f"{pieces[0].series!r} has {len(conflicts):,} values that others for the same time contradict, in "
+        f"{listing(sources.values())}, from {pieces[0].spelled(conflicts[0])} on. {remedy}"
+    )
+
+
 def _placed(piece: Piece, values: Floats, stored: Readings) -> Ints:
-    """Rows from within a repeated hour are its second pass if the first is stored with other values."""
+    """Rows from within a repeated hour are its second pass if the first has gone by with other values."""
     if piece.later is None or not piece.later.any():
         return piece.stamps
-    rows = np.flatnonzero(piece.later)
+    row = np.flatnonzero(piece.later)[0]
+    stamp, value = int(piece.stamps[row]), values[row]
     known = dict(
         zip((stored.end if piece.closing else stored.time).tolist(), stored.value.tolist(), strict=True)
     )
-    first, second = (
-        np.array([known.get(stamp, np.nan) for stamp in (piece.stamps[rows] + shift).tolist()])
-        for shift in (0, piece.later[rows])
-    )
-    passed = max(known, default=0) >= piece.stamps[rows].min()
-    is_second = (
-        passed
-        and not np.isclose(first[0], values[rows[0]])
-        and (np.isnan(second[0]) or np.isclose(second[0], values[rows[0]]))
-    )
-    return piece.stamps + piece.later if is_second else piece.stamps
+    gone_by = max(known, default=0) >= stamp and not np.isclose(known.get(stamp, np.nan), value)
+    second_fits = np.isclose(known.get(stamp + int(piece.later[row]), value), value)
+    return piece.stamps + piece.later if gone_by and second_fits else piece.stamps
 
 
-def _joined(parts: "list[np.ndarray]") -> "np.ndarray":  # type: ignore[type-arg]
+def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -49,23 +49,23 @@ def find_unit_column(survey: Survey) -> int | None:
 
 
 def find_series_columns(survey: Survey, times: TimeColumns, unit: int | None) -> list[int]:
-    """Those whose header says so, and as many more as it takes to tell apart the rows of one time."""
+    """One whose header says so, and as many more as it takes to tell apart the rows of one time."""
     free = [at for at in survey.having("text", "number") if at not in (*times.start, unit)]
-    texts = [at for at in free if survey.natures[at] == "text"]
-    named = [at for at in texts if headers.is_only(survey.headers[at], headers.SERIES)][:1]
-    others = [at for at in free if at not in named and (at in texts or names_things(survey, at))]
-    others = [at for at in others if _varies(survey.table.columns[at])]
+    texts = {at for at in free if survey.natures[at] == "text" or names_things(survey, at)}
+    titled = [at for at in free if headers.is_only(survey.headers[at], headers.SERIES)]
+    named = [at for at in titled if at in texts][:1]
+    others = [at for at in sorted({*texts, *titled} - {*named}) if _distinct(survey, at) > 1]
     if not others:
         return named
     keys = row_keys(survey, [*times.start, *named, *([] if unit is None else [unit])])
     while others and (repeats := _repeats(keys)) > _MANY_REPEATS * len(keys):
         trials = {at: _combined(keys, row_keys(survey, [at])) for at in others}
-        best = min(
-            others, key=lambda at: (_repeats(trials[at]), len(survey.table.columns[at].as_text().texts))
-        )
-        if _repeats(trials[best]) > 0.9 * repeats:
-            break
-        named, keys = [*named, best], trials[best]
+        best = min(others, key=lambda at: (_repeats(trials[at]), _distinct(survey, at)))
+        # A row number tells all rows apart, and names nothing.
+        if _repeats(trials[best]) < 0.9 * repeats and (
+            _distinct(survey, best) < len(keys) or repeats == len(keys) - 1
+        ):
+            named, keys = [*named, best], trials[best]
         others.remove(best)
     return sorted(named)
 
@@ -73,19 +73,12 @@ def find_series_columns(survey: Survey, times: TimeColumns, unit: int | None) ->
 def names_things(survey: Survey, at: int) -> bool:
     """Whether a column of numbers holds meters' numbers and the like, and no readings."""
     words = headers.words(survey.headers[at])
-    if words and (words[-1] in headers.IDENTIFIER - {"index"} or words[0] in ("id", "ean", "unnamed")):
+    if words and (words[-1] in headers.IDENTIFIER or words[0] in ("id", "ean", "unnamed")):
         return True
-    column = survey.table.columns[at]
-    if words in (("meter",), ("series",), ("sensor",)):
-        distinct = column.as_text().texts
-        alone = len(survey.having("number")) == 1
-        return not alone and 2 * len(distinct) <= len(survey.table.lines) and all(map(str.isdigit, distinct))
-    serials = [text for text in column.texts[:20] if text.strip()]
-    return (
-        bool(serials)
-        and len(column.texts) < 20
-        and all(len(text) > 10 and text.isdigit() for text in serials)
-    )
+    if words in (("meter",), ("series",), ("sensor",)) and len(survey.having("number")) > 1:
+        return len(survey.table.lines) > 2 and _distinct(survey, at) == 1
+    texts = survey.table.columns[at].texts
+    return 0 < len(texts) < 20 and all(len(text) > 10 and text.isdigit() for text in texts if text)
 
 
 def split_rows(survey: Survey, times: TimeColumns, naming: Sequence[int], unit: int | None) -> list[Group]:
@@ -143,5 +136,5 @@ def _repeats(keys: Ints) -> int:
     return int((np.diff(np.sort(keys)) == 0).sum())
 
 
-def _varies(column: Column) -> bool:
-    return len(column.as_text().texts) > 1
+def _distinct(survey: Survey, at: int) -> int:
+    return len(survey.table.columns[at].as_text().texts)

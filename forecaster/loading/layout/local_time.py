@@ -66,7 +66,7 @@ class LocalTimes:
     def _instants(self, wall: Ints, ambiguous: "str | Bools", shift: int) -> Ints:
         index = pd.DatetimeIndex(_moved(wall, -shift).view("datetime64[s]"))
         aware = index.tz_localize(self.zone, ambiguous=ambiguous, nonexistent="NaT")  # type: ignore[arg-type]
-        return _moved(aware.values.view(np.int64), shift)
+        return _moved(aware.tz_convert(None).to_numpy().view(np.int64), shift)
 
     def _resolved(self, wall: Ints, instants: Ints, shift: int) -> Located:
         known = wall[wall != NO_TIME]

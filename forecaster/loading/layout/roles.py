@@ -79,5 +79,6 @@ def _refuse_repeated_headers(survey: Survey, columns: Sequence[int]) -> None:
     for at in columns:
         if (first := seen.setdefault(key(survey.headers[at]), at)) != at:
             raise ForecasterError(
-                f"{survey.table.source} has the columns {survey.spelled([first, at])}, which would be one series. Rename one."
+                f"{survey.table.source} has the columns {survey.spelled([first, at])}, "
+                "which would be one series. Rename one."
             )

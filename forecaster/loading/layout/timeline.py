@@ -46,11 +46,9 @@ def read_timeline(
     seconds = stamps.seconds
     if seconds.min(initial=0) < _EARLIEST or seconds.max(initial=0) >= _LATEST:
         seconds = np.where((seconds < _EARLIEST) | (seconds >= _LATEST), NO_TIME, seconds)
-    if _at_end_of_day(stamps, labels):
-        seconds, closing = np.where(seconds == NO_TIME, NO_TIME, seconds - seconds % DAY + DAY), True
     # 'Week ending 2027-01-10' includes that day.
-    elif closing and stamps.nature == "date":
-        seconds = np.where(seconds == NO_TIME, NO_TIME, seconds + DAY)
+    if (closing and stamps.nature == "date") or _close_their_days(stamps, labels):
+        seconds, closing = np.where(seconds == NO_TIME, NO_TIME, seconds - seconds % DAY + DAY), True
     return replace(stamps, seconds=seconds, closing=closing or stamps.closing)
 
 
@@ -142,8 +140,8 @@ def _periods_a_day(survey: Survey, at: int, numbers: Floats) -> int:
         if ((numbers >= count - count // 24) & (numbers <= count + count // 24)).any():
             return count
     raise ForecasterError(
-        f"{survey.table.source}: column {survey.headers[at]!r} numbers the periods of a day, but does not reach "
-        "24, 48 or 96, so their length is not known. Load whole days."
+        f"{survey.table.source}: column {survey.headers[at]!r} numbers the periods of a day, but does not "
+        "reach 24, 48 or 96, so their length is not known. Load whole days."
     )
 
 
@@ -164,18 +162,21 @@ def _lengths_to_end(
     if not columns.end_date:
         lengths += DAY * (lengths < -DAY // 2)
     if ends.nature == "date":
-        return lengths + DAY * known * (
-            not np.isin(ends.seconds[known], starts.seconds).any() or not lengths.any()
-        )
+        # The last day belongs to the period, unless the next period starts on it.
+        inclusive = not lengths.any() or not np.isin(ends.seconds[known], starts.seconds).any()
+        return np.where(known & inclusive, lengths + DAY, lengths).clip(0)
     # An end of 00:14:59 or 00:14 is the last second or minute inside the interval.
     lengths += lengths % MINUTE == 59
     lengths += MINUTE * (lengths % (5 * MINUTE) == 4 * MINUTE)
     return np.maximum(lengths, 0)
 
 
-def _at_end_of_day(stamps: Stamps, labels: str | None) -> bool:
-    """Whether these are days, each stamped 23:59."""
+def _close_their_days(stamps: Stamps, labels: str | None) -> bool:
+    """Whether these are days stamped 23:59, or months stamped with their last day."""
     sample = stamps.seconds[:1000][stamps.seconds[:1000] != NO_TIME]
-    if not len(sample) or (sample % DAY < DAY - MINUTE).any() or stamps.absolute[0]:
+    if not len(sample) or labels == "start" or stamps.absolute[0]:
         return False
-    return labels == "end" or len(np.unique(sample // DAY)) > 1
+    if (sample % DAY >= DAY - MINUTE).all():
+        return labels == "end" or len(np.unique(sample // DAY)) > 1
+    following = np.unique(sample + DAY).astype("datetime64[s]")
+    return len(following) > 2 and bool((following == following.astype("datetime64[M]")).all())

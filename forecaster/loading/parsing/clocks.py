@@ -26,16 +26,20 @@ class Clock(NamedTuple):
 
 
 def is_clock(text: str) -> bool:
-    return bool(re.match(r"\d\d?(:\d|h\d| ?[ap]m)", text, re.IGNORECASE) and _CLOCK.fullmatch(text))
+    return bool(re.match(r"\d\d?(:\d|h\d| ?[ap]m)", text, re.IGNORECASE) and _CLOCK.fullmatch(_dashed(text)))
 
 
 def read_clocks(texts: Sequence[str], zone: tzinfo, alone: bool) -> list[Clock | None]:
     """Read a column's distinct clocks, which stand `alone` or after dates. No text at all is midnight."""
-    matches = [_CLOCK.fullmatch(text or "0:00") for text in texts]
+    matches = [_CLOCK.fullmatch(_dashed(text) if alone else text or "0:00") for text in texts]
     # '04:00-05:00' is an hour or a time in New York: only the whole column can tell.
     tails = [match for match in matches if match and match["sign"] in ("-", "–")]
     ranges = (alone or len(tails) > 1) and all(0 < _range(match) <= HOUR for match in tails)
     return [_clock(match, zone, ranges) if match else None for match in matches]
+
+
+def _dashed(text: str) -> str:
+    return re.sub(r"(?<=:\d\d)(?: to |[ _~])(?=\d\d?:)", "-", text)
 
 
 def _clock(match: re.Match[str], zone: tzinfo, ranges: bool) -> Clock | None:

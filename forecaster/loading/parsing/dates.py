@@ -66,9 +66,18 @@ def day_number(text: str, order: str) -> int | None:
 def settle_order(dates: Sequence[str], given: str | None, remembered: str | None, where: str) -> str | None:
     """The order in which most of these distinct dates exist. None if their spelling leaves nothing open."""
     unsettled = [text for text in dates if len({day_number(text, order) for order in _ORDERS}) > 1]
+    days = {order: [day_number(text, order) for text in unsettled] for order in _ORDERS}
+    if (
+        given
+        and days[given].count(None) > 1
+        and (fitting := [one for one in _ORDERS if None not in days[one]])
+    ):
+        raise ForecasterError(
+            f"{where}: {unsettled[days[given].index(None)]!r} is no date in the order {given!r}, "
+            f"while all are in the order {fitting[0]!r}. Correct `date_order`."
+        )
     if not unsettled or given:
         return given
-    days = {order: [day_number(text, order) for text in unsettled] for order in _ORDERS}
     _refuse_mixture(dates, unsettled, days, where)
     orders = _likeliest(days, dashed="-" in unsettled[0])
     if all(days[order] == days[orders[0]] for order in orders):

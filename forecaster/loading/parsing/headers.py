@@ -24,17 +24,18 @@ PERIOD = _vocabulary("period interval slot periode periodo")
 SERIES = _vocabulary("series name tag tagname variable sensor point metric meter parameter channel unique")
 VALUE = _vocabulary("value values val reading y wert valeur valore valor waarde")
 UNIT = _vocabulary("unit units uom einheit unite unita unidad unidade eenheid enhed")
-IDENTIFIER = _vocabulary("id code ean serial mpan mprn nr index unnamed")
+IDENTIFIER = _vocabulary("id code ean serial mpan mprn nr unnamed")
 
+_INVISIBLE = str.maketrans("", "", "\0\u200b\ufeff")
 _BRACKETED = re.compile(r"(.*?)\s*[(\[（［]\s*([^()\[\]（）]+?)\s*[)\]）］]")
 _TRAILING = re.compile(r"(.+?)(?:\s+in\s+|,\s*|\s+/\s+)(\S+)")
-_SUFFIX = re.compile(r"(?:^|[_\s])([kmg]wh?|m3|m³|gj|degc|degf|°c|°f)$", re.IGNORECASE)
+_SUFFIX = re.compile(r"(?:^|[_\s])([kmg]wh?|(?<=[_\s])m3|m³|gj|degc|degf|°c|°f)$", re.IGNORECASE)
 _ZONE = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z])\s?([+-]\d\d?(?::\d\d)?)?", re.IGNORECASE)
 
 
 def tidy(text: str) -> str:
     """Text with one spelling for accents and for white space."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "").split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 @lru_cache(maxsize=65536)

@@ -67,5 +67,6 @@ def written(column: Column) -> Bools:
     parts += [] if column.stamps is None else [column.stamps.seconds != NO_TIME]
     if column.codes is not None:
         codes, used = pd.factorize(column.codes)
-        parts.append(np.array([code >= 0 and not is_blank(column.texts[code]) for code in used], bool)[codes])
+        filled = [code >= 0 and not is_blank(column.texts[code]) for code in map(int, used)]
+        parts.append(np.array(filled, np.bool_)[codes])
     return reduce(np.logical_or, parts)

@@ -16,7 +16,7 @@ BLANKS = frozenset(
     ["", "nan", "na", "n/a", "#n/a", "null", "none", "nat", "<na>", "-", "--", "–", "—", "\\n"]
 )
 
-_NUMBER = re.compile(r"([(+-]?) ?([.,]?\d[\d.,' ]*?)(e[+-]?\d+)?([)-]?) ?([^\d\s.,()+-]\S*)?", re.I | re.A)
+_NUMBER = re.compile(r"([(+-]?) ?([.,]?\d[\d.,' ]*?)(e[+-]?\d+)?([)-]?) ?([^\d\s.,'()+-]\S*)?", re.I | re.A)
 _SIGNS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
 _PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?", re.ASCII) for mark in ".,"}
 _DIGITS = {
@@ -24,7 +24,8 @@ _DIGITS = {
     for mark, other in (".,", ",.")
 }
 _UNGROUP = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
-_TYPOGRAPHY = str.maketrans("−–’", "--'")
+_TYPOGRAPHY = str.maketrans("−–’", "--'", "\0")
+_MARK = re.compile("[.,．，]")
 _WITNESSES = 2000
 # Beyond this, sums and changes of unit would overflow.
 _LARGEST = 1e100
@@ -40,7 +41,7 @@ def is_number(text: str) -> bool:
 
 def shown_mark(texts: Sequence[str]) -> str | None:
     """The decimal mark of most cells that can be read in only one way: '12,5' can, '1,234' cannot."""
-    marked = [text for text in texts if "." in text or "," in text]
+    marked = list(filter(_MARK.search, texts))
     votes: Counter[str] = Counter()
     for text in marked[:: len(marked) // _WITNESSES + 1]:
         readable = [mark for mark in ".," if not np.isnan(_number(text, mark))]
@@ -100,24 +101,22 @@ def _values(column: Column, mark: str) -> Floats:
 
 def _customary_mark(table: Table, column: Column) -> str | None:
     """For a column whose only marks stand before three digits, as thousands' marks do."""
-    numbers = [code for code, text in enumerate(column.texts) if is_number(text)]
-    unclear = [
-        code for code in numbers if _number(column.texts[code], ".") != _number(column.texts[code], ",")
-    ]
+    marked = [text for text in column.texts if _MARK.search(text)]
+    unclear = [text for text in marked if is_number(text) and _number(text, ".") != _number(text, ",")]
     if not unclear:
         return None
-    marks = {"." if "." in column.texts[code] else "," for code in unclear}
+    marks = {"," if "," in text else "." for text in unclear}
     # Beside whole numbers, 1.234 may well be the next after 987.
-    all_marked = column.numbers is None and len(unclear) == sum(
-        bool(_number(column.texts[c], ".")) for c in numbers
-    )
+    whole = (text for text in column.texts if not _MARK.search(text) and abs(_number(text, ".")) > 0)
+    all_marked = column.numbers is None and not any(whole)
     if marks == {"."} and (table.separator in (None, ",") or (all_marked and table.separator != ";")):
         return "."
     if marks == {","} and all_marked and table.separator == ";":
         return ","
+    row = int(np.argmax(column.codes == column.texts.index(unclear[0])))
     raise ForecasterError(
-        f"{table.place(int(np.argmax(column.codes == unclear[0])), column)} may have a decimal mark or a "
-        "thousands mark, and no other number tells which. Give `decimal`: '.' or ','."
+        f"{table.place(row, column)} may have a decimal mark or a thousands mark, and no other number "
+        "tells which. Give `decimal`: '.' or ','."
     )
 
 

@@ -42,9 +42,10 @@ def read_stamps(column: Column, dialect: Dialect) -> Stamps:
     parts = [_split(plain(text)) for text in column.texts] + [("", "")]
     dates, clocks = (Column.of_texts("", half) for half in zip(*parts, strict=True))
     typed = column.stamps
-    given = dialect.date_order or (typed.date_order if typed else None)
     where = f"{dialect.source}, column {column.header!r}"
-    order = settle_order([text for text in dates.texts if text], given, dialect.remembered_order, where)
+    order = (typed.date_order if typed else None) or settle_order(
+        [text for text in dates.texts if text], dialect.date_order, dialect.remembered_order, where
+    )
     days = [day_number(text, order or "dmy") if text else None for text in dates.texts]
     midnights = np.array([NO_TIME if day is None else day * DAY for day in days])[dates.codes]
     of_day = _as_stamps(read_clocks(clocks.texts, dialect.zone, alone=False), clocks.codes)

@@ -29,7 +29,7 @@ def read_source(source: Source, options: Options) -> list[Table]:
         return _read_file(Path(source).expanduser(), os.fspath(source), options)
     if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
         raise ForecasterError(
-            f"Cannot read a {type(source).__name__}. Give a DataFrame, a path, or a file opened in binary mode."
+            f"Cannot read a {type(source).__name__}. Give a DataFrame, a path, or a file open in binary mode."
         )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "copy"

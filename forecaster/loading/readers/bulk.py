@@ -20,7 +20,7 @@ from forecaster.storage.tables import Connection
 
 TOO_LONG = "more fields than the header has"
 
-_ENCODINGS = {"ascii": "utf-8", "utf_8": "utf-8", "cp1252": "latin-1"}
+_ENCODINGS = {"utf-8": "utf-8", "windows-1252": "latin-1", "cp1252": "latin-1"}
 _LONGEST_LINE = 1 << 20
 _BLOCK_BYTES = 1 << 18
 _CHUNK_CELLS = 1 << 20

@@ -11,6 +11,7 @@ import numpy as np
 
 from forecaster.errors import ForecasterError
 from forecaster.loading.options import Options
+from forecaster.loading.parsing.numbers import is_number
 from forecaster.loading.readers import bulk
 from forecaster.loading.readers.grid import HEAD_ROWS, Grid, find_grid
 from forecaster.loading.readers.limits import check_bytes, check_shape
@@ -19,8 +20,7 @@ from forecaster.progress import progress
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 BULK_BYTES = 1_000_000
-# Left to choose among all code pages, the detector takes a lone degree sign for Chinese.
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ONE_CELL = re.compile(r'"(?:[^"]|"")*"')
 
 
 @dataclass(frozen=True)
@@ -47,33 +47,22 @@ def read_delimited(path: Path, source: str, options: Options) -> Table:
 
 
 def _decode(data: bytes, source: str, encoding: str | None) -> tuple[list[str], str]:
-    from charset_normalizer import from_bytes
+    """The lines, and their encoding."""
+    from bs4.dammit import UnicodeDammit
 
-    match = from_bytes(
-        data, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=1 if encoding else 0.2
-    ).best()
-    if match is None:
-        raise ForecasterError(
-            f"{source} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            "Give its `encoding`, such as 'cp1251' or 'gb18030', or save it as UTF-8."
-        )
-    return re.split(r"\r*\n|\r", str(match)), match.encoding
+    # By rule and not by statistics, which take a lone degree sign for Chinese and a minus sign for Latin.
+    decoded = UnicodeDammit(data, [encoding] if encoding else None, user_encodings=["utf-8", "windows-1252"])
+    text = (decoded.unicode_markup or "").replace("\0", "")  # fixed-width exports pad with it
+    if re.search("[\x01-\x08]", text[:1000]):
+        raise ForecasterError(f"{source} is not text. Give its `encoding`, or save it as CSV in UTF-8.")
+    return re.split(r"\r*\n|\r", text.removeprefix("\ufeff")), str(decoded.original_encoding)
 
 
 def _find_layout(lines: list[str], source: str) -> _Layout:
     head = lines[:HEAD_ROWS]
     if head[0].strip('"').lower().startswith("sep="):
         head[0] = ""
-    # A spreadsheet that took each line for one cell saves it so, in quotes.
-    written = [line for line in head if line.strip()]
-    wrapped = 2 * sum(
-        bool(
-            re.fullmatch(
-                r'"(?:[^"]|"")*[,;\t](?:[^"]|"")*[,;\t:](?:[^"]|"")*"|"[^"]*:[^"]*[,;\t][^"]*"', line
-            )
-        )
-        for line in written
-    ) > len(written)
+    wrapped = _mostly(map(_is_wrapped, filter(None, head)))
     head = list(_unwrapped(head)) if wrapped else head
     separator = _find_separator([line for line in head if line.strip()])
     records = list(_records(head, separator, source))
@@ -82,15 +71,22 @@ def _find_layout(lines: list[str], source: str) -> _Layout:
     return _Layout(separator, wrapped, grid, records[grid.first_row][0] - 1)
 
 
+def _is_wrapped(line: str) -> bool:
+    """A spreadsheet that took a whole line for one cell saves it in quotes."""
+    return bool(_ONE_CELL.fullmatch(line) and re.search(r"[,;\t]", line)) and not is_number(line[1:-1])
+
+
 def _find_separator(lines: list[str]) -> str:
     """The first that stands in most lines. Commas come late, since they may be decimal marks."""
-    bare = [re.sub(r'"[^"]*"', "_", line).strip(" ") for line in lines[len(lines) // 3 :]]
-    for separator in SEPARATORS:
-        if 2 * sum(separator in line.rstrip(separator) or line.count(separator) == 1 for line in bare) > len(
-            bare
-        ):
-            return separator
-    return ","
+    bare = [re.sub(r'"[^"]*"', "_", line).strip(" ") for line in lines]
+    body = bare[len(bare) // 3 :]
+    if bare and "," not in bare[0] and all(map(is_number, bare[1:])):
+        return "\t"  # a single column
+    return next((one for one in SEPARATORS if _mostly(one in line for line in body)), ",")
+
+
+def _mostly(truths: Iterable[bool]) -> bool:
+    return sum(1 if truth else -1 for truth in truths) > 0
 
 
 def _read_rows(lines: list[str], layout: _Layout, source: str) -> Table:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from forecaster.arrays import Ints
 from forecaster.errors import ForecasterError
 from forecaster.loading.parsing.headers import tidy
 from forecaster.loading.readers.limits import check_shape
@@ -19,6 +20,8 @@ from forecaster.loading.table import NO_TIME, Column, Stamps, Table
 from forecaster.storage.store import connect
 
 _NUMERIC = (int, float, Decimal, np.number, np.bool_)
+_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_SAVED_INDEX = "__index_level_0__"
 
 
 def read_frame(frame: "pd.DataFrame | pd.Series[Any]", source: str = "the frame") -> Table:
@@ -39,25 +42,17 @@ def read_parquet(path: Path, source: str) -> Table:
         with connect("UTC") as db:
             rows = db.read_parquet(literal_path(path), hive_partitioning=False)
             check_shape(source, rows.count("*").fetchall()[0][0], len(rows.columns))
-            return read_frame(
-                rows.df().drop(columns="__index_level_0__", errors="ignore")
-                if _numbered(rows)
-                else rows.df(),
-                source,
-            )
+            frame = rows.df()
     except duckdb.Error as error:
         raise ForecasterError(f"{source} is a damaged Parquet file: {error}. Export it again.") from error
+    return read_frame(
+        frame.set_index(_SAVED_INDEX).rename_axis(None) if _SAVED_INDEX in frame else frame, source
+    )
 
 
 def literal_path(path: Path) -> str:
     """DuckDB takes every path for a pattern."""
     return glob.escape(str(path.resolve()))
-
-
-def whole_seconds(times: NDArray[np.datetime64]) -> NDArray[np.int64]:
-    ticks = times.view(np.int64)
-    per_second = int(np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(times.dtype)[0]))
-    return np.where(ticks == NO_TIME, NO_TIME, (ticks + per_second // 2) // per_second)
 
 
 def mixed_column(header: str, cells: Sequence[Any] | NDArray[Any]) -> Column:
@@ -81,9 +76,10 @@ def cell_text(cell: object) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
-def _numbered(rows: duckdb.DuckDBPyRelation) -> bool:
-    """Whether pandas saved its row numbers along with the data."""
-    return dict(zip(rows.columns, map(str, rows.types), strict=True)).get("__index_level_0__") == "BIGINT"
+def _whole_seconds(times: pd.arrays.DatetimeArray) -> Ints:
+    """In UTC if they are aware."""
+    ticks, per_second = np.asarray(times.view("int64")), _TICKS_A_SECOND[times.unit]
+    return np.where(ticks == NO_TIME, NO_TIME, (ticks + per_second // 2) // per_second)
 
 
 def _column(label: object, cells: "pd.Series[Any] | pd.Index[Any]") -> Column:
@@ -91,9 +87,9 @@ def _column(label: object, cells: "pd.Series[Any] | pd.Index[Any]") -> Column:
     if isinstance(cells.array, pd.arrays.PeriodArray):
         cells = pd.PeriodIndex(cells).to_timestamp()
     if cells.dtype.kind == "M":
-        # The values of aware times are in UTC.
-        seconds = whole_seconds(np.asarray(cells.values))
-        return Column(header, stamps=Stamps.of(seconds, isinstance(cells.dtype, pd.DatetimeTZDtype)))
+        times = cells.array
+        assert isinstance(times, pd.arrays.DatetimeArray)
+        return Column(header, stamps=Stamps.of(_whole_seconds(times), absolute=times.tz is not None))
     if cells.dtype.kind in "fiub":
         plain = isinstance(cells.dtype, np.dtype)
         return Column(

@@ -35,7 +35,7 @@ def find_grid(head: Sequence[Row], source: str) -> Grid:
     positions = [position for position, row in enumerate(head) if _filled(row)]
     width = max((_extent(head[position]) for position in positions), default=0)
     rows = [[*head[position][:width], *[""] * (width - len(head[position]))] for position in positions]
-    # A few thousand cells tell as much as all of them, which in a wide file are millions.
+    # The cells at either end of a wide row tell as much as all of them.
     natures = [[cell_nature(cell) for cell in row[:50] + row[50:][-10:]] for row in rows]
     body = [prevailing(column) for column in zip(*natures[min(len(rows) // 3, 50) :], strict=True)]
     first = _first_data_row(rows, [_is_data(row, body) for row in natures])
@@ -45,15 +45,17 @@ def find_grid(head: Sequence[Row], source: str) -> Grid:
     header = _header_row(rows, natures, first)
     if header is None:
         return Grid(_unique([""] * width, []), positions[first], first)
-    names, last = [tidy(cell) for cell in rows[header]], header
+    # Fields beyond the header's last are no column: a decimal comma may have split a number.
+    names, last = [tidy(cell) for cell in head[positions[header]][:width]], header
     if header + 1 < first and _is_units(rows[header + 1]):
         last = header + 1
-        units = [tidy(cell).strip("()[]") for cell in rows[last]]
-        names = [
-            f"{name} ({unit})" if unit.strip("-") else name for name, unit in zip(names, units, strict=True)
-        ]
-    names = names[: max(_extent(names), Counter(map(_extent, rows[first:])).most_common(1)[0][0])]
+        names = [_with_unit(name, unit) for name, unit in zip(names, rows[last], strict=False)]
     return Grid(_unique(names, rows[header - 1] if header else []), positions[last] + 1, header)
+
+
+def _with_unit(name: str, cell: str) -> str:
+    unit = tidy(cell).strip("()[]")
+    return f"{name} ({unit})" if unit.strip("-") else name
 
 
 def _is_data(natures: list[str], body: list[str]) -> bool:
@@ -82,7 +84,7 @@ def _header_row(rows: list[list[str]], natures: list[list[str]], first: int) -> 
     named = [row for row in wide if not _is_spoilt(rows[row], natures[row])]
     if len(named) > 1 and _is_units(rows[named[-1]]) and _filled(rows[named[-2]]) >= _filled(rows[named[-1]]):
         named.pop()
-    return (named or wide or [None])[-1]
+    return max(named or wide, default=None)
 
 
 def _is_spoilt(row: Row, natures: list[str]) -> bool:

@@ -63,8 +63,8 @@ class Lane:
     def add(self, chunk: pd.DataFrame, start: int, total: int) -> None:
         typed = chunk[f"{self.cell}_typed"].to_numpy()
         if self.values is None:
-            self.values = np.empty(total, typed.dtype)
-            self.codes = self.values if typed.dtype == np.int32 else None
+            values: NDArray[Any] = np.empty(total, typed.dtype)
+            self.values, self.codes = values, values if typed.dtype == np.int32 else None
         self.values[start : start + len(typed)] = typed
         if self.cell not in chunk:
             return

@@ -6,7 +6,7 @@ MOST_BYTES = 2_000_000_000
 MOST_COLUMNS = 20_000
 MOST_CELLS = 100_000_000
 # Cells that pass through Python one by one take several times the memory.
-MOST_SLOW_BYTES = 500_000_000
+MOST_SLOW_BYTES = 300_000_000
 
 
 def check_bytes(source: str, size: int, slow: str = "") -> None:

@@ -1,11 +1,13 @@
 """Spreadsheets."""
 
+import re
 import zipfile
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from forecaster.errors import ForecasterError, UnknownNameError, listing
 from forecaster.loading.parsing import headers
@@ -15,65 +17,73 @@ from forecaster.loading.readers.grid import HEAD_ROWS, NoTableError, find_grid
 from forecaster.loading.readers.limits import check_bytes, check_shape
 from forecaster.loading.table import Table
 
+_EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
+
 
 def read_workbook(path: Path, source: str, sheets: Sequence[str] | None) -> list[Table]:
     """The sheets that are named, or else every visible sheet of readings."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     try:
         _check_size(path, source)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            for name in set(sheets or ()) - set(book.sheet_names):
-                raise UnknownNameError(f"sheet in {source} named", name, book.sheet_names)
-            shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-            names = sheets or [one.name for one in book.sheets_metadata if (one.typ, one.visible) == shown]
-            tables, failures = {}, []
-            for name in names:
-                label = f"{source}, sheet {name}" if len(book.sheet_names) > 1 else source
-                try:
-                    tables[name] = _read_sheet(book.get_sheet_by_name(name), label)
-                except NoTableError as failure:
-                    failures.append(failure)
-            everything = book.sheet_names
+            tables = (
+                {name: _read_sheet(book, name, source) for name in sheets}
+                if sheets
+                else _sheets_of_readings(book, source)
+            )
+            skipped = [name for name in book.sheet_names if name not in tables]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ForecasterError(
             f"{source} is no spreadsheet that can be read ({error}). If it is an archive, unpack it; "
             "if it is damaged or has a password, save it again."
         ) from error
-    if failures and (sheets or not tables):
-        raise failures[0]
-    chosen = tables if sheets else {name: one for name, one in tables.items() if _has_readings(one)} or tables
-    if not chosen:
-        raise NoTableError(f"{source} has no visible sheet. Name one with `sheet`: {listing(everything)}.")
-    if skipped := [name for name in everything if name not in chosen]:
-        next(iter(chosen.values())).understood.append(f"sheets not read: {listing(skipped)}")
-    return list(chosen.values())
+    if skipped:
+        next(iter(tables.values())).understood.append(f"sheets not read: {listing(skipped)}")
+    return list(tables.values())
+
+
+def _sheets_of_readings(book: CalamineWorkbook, source: str) -> dict[str, Table]:
+    tables, failure = {}, NoTableError(f"{source} has no visible sheet. Name one with `sheet`.")
+    for sheet in book.sheets_metadata:
+        if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible):
+            try:
+                tables[sheet.name] = _read_sheet(book, sheet.name, source)
+            except NoTableError as error:
+                failure = error
+    if not tables:
+        raise failure
+    return {name: table for name, table in tables.items() if _has_readings(table)} or tables
 
 
 def _check_size(path: Path, source: str) -> None:
-    size = path.stat().st_size
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-    check_bytes(source, size, slow="an unpacked spreadsheet")
+    """Sheets are read as full rectangles, so one stray cell far from the rest could take all memory."""
+    if not zipfile.is_zipfile(path):
+        return check_bytes(source, path.stat().st_size, slow="a spreadsheet")
+    with zipfile.ZipFile(path) as archive:
+        check_bytes(source, sum(one.file_size for one in archive.infolist()), slow="an unpacked spreadsheet")
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                if extent := _EXTENT.search(member.read(4096)):
+                    columns = reduce(lambda number, letter: 26 * number + letter - ord("@"), extent[1], 0)
+                    check_shape(source, int(extent[2]), columns)
+    return None
 
 
-def _read_sheet(sheet: Any, source: str) -> Table:
+def _read_sheet(book: CalamineWorkbook, name: str, source: str) -> Table:
+    if name not in book.sheet_names:
+        raise UnknownNameError(f"sheet in {source} named", name, book.sheet_names)
+    source = f"{source}, sheet {name}" if len(book.sheet_names) > 1 else source
+    sheet: CalamineSheet = book.get_sheet_by_name(name, load_merged_cells=False)
     check_shape(source, sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=True)
     grid = find_grid([[cell_text(cell) for cell in row] for row in rows[:HEAD_ROWS]], source)
     cells = np.array(rows[grid.first_row :], object)
-    columns = [
-        mixed_column(grid.headers[at] if at < len(grid.headers) else f"column{at + 1}", cells[:, at])
-        for at in range(cells.shape[1])
-    ]
-    lines = np.arange(len(cells)) + sheet.start[0] + grid.first_row + 1
-    return Table(source, columns, lines, understood=grid.describe())
+    names = grid.headers + [f"column{at + 1}" for at in range(len(grid.headers), cells.shape[1])]
+    columns = [mixed_column(header, cells[:, at]) for at, header in enumerate(names)]
+    first_line = (sheet.start or (0, 0))[0] + grid.first_row + 1
+    return Table(source, columns, np.arange(len(cells)) + first_line, understood=grid.describe())
 
 
 def _has_readings(table: Table) -> bool:
     natures = [column_nature(column) for column in table.columns]
-    timed = any(nature in DATED for nature in natures)
-    return "number" in natures and (
-        timed or any(headers.says(one.header, headers.TIME) for one in table.columns)
-    )
+    named = any(headers.says(column.header, headers.TIME) for column in table.columns)
+    return "number" in natures and (named or any(nature in DATED for nature in natures))
