@@ -120,7 +120,7 @@ def _publish_again(store: Store, plan: Plan, series: str, done: str) -> None:
         models = {model for (model,) in db.execute(query, [series]).fetchall()}
     try:
         for job in plan.jobs.values():
-            for model in models.intersection(job.models if job.publish else ()):
-                publish(store, job, model, int(time.time()))
+            for model in models.intersection(job.models):
+                publish(store, job, model, 0, int(time.time()))
     except ForecasterError as error:
         raise ForecasterError(f"{done}, but the published file does not show it yet. {error}") from error

@@ -62,7 +62,13 @@ class Status:
         )
         parts = [f"{self.folder} ({self.timezone}) at {self.now:%Y-%m-%d %H:%M}. {scheduler}"]
         parts += [_section(title, _rows(frame)) for title, frame in tables.items() if len(frame)]
-        lists = {"Needs attention": self.problems, "Next": self.hints}
+        by_hand = self.models[self.models["job"].isna() & (self.models["status"] == "degraded")].head(
+            MOST_ROWS
+        )
+        lacking = [
+            f"{row.model!s}: {line}" for row in by_hand.itertuples() for line in str(row.reasons).splitlines()
+        ]
+        lists = {"Degraded runs": lacking, "Needs attention": self.problems, "Next": self.hints}
         parts += [
             _section(title, [*map(exports.printable, lines)]) for title, lines in lists.items() if lines
         ]

@@ -21,13 +21,14 @@ _OWN_KEYS = ("every", "at", "delay", "models", "sources", "horizon", "workers", 
 
 @dataclass(frozen=True)
 class Job:
-    """`publish` is a folder, or empty for none. `options` go to `forecast`. `thin_after` is in seconds."""
+    """`publish` is a folder, or empty for none. `fleet` has workers and cluster; `thin_after`, seconds."""
 
     name: str
     slots: Slots
     models: tuple[str, ...]
     sources: Mapping[str, Source]
-    options: Mapping[str, Any]
+    horizon: str | None
+    fleet: Mapping[str, Any]
     publish: str
     format: str
     webhook: str = field(repr=False)
@@ -97,14 +98,20 @@ def _job(
         raise UnknownNameError(f"source for {settings.path}.sources named", source, sources)
     # The weather service goes last, as it only fills in what the plant's own thermometer has not measured.
     order = sorted(sources if wanted is None else wanted, key=lambda one: isinstance(sources[one], OpenMeteo))
-    options = {
-        "horizon": settings.text("horizon") if settings.seconds("horizon") else None,
+    horizon = settings.text("horizon") if settings.seconds("horizon") else None
+    fleet = {
         "workers": int(settings.number("workers", 1, 1024)) if "workers" in settings.table else None,
         "cluster": settings.text("cluster") or None,
     }
     slots, models = Slots.parse(settings, zone), settings.names("models") or ()
     return Job(
-        name, slots, models, {one: sources[one] for one in order}, options, **_delivery(settings, defaults)
+        name,
+        slots,
+        models,
+        {one: sources[one] for one in order},
+        horizon,
+        fleet,
+        **_delivery(settings, defaults),
     )
 
 

@@ -33,33 +33,29 @@ def published(
         return _adjusted(db, fetch(db, _NEWEST, {"models": models, "series": series})["run"].tolist())
 
 
-def publish(store: Store, job: Job, model: str, now: int) -> list[Path]:
-    """Write the job's newest forecast of a model, if it has one."""
-    path = (
-        store.folder
-        / Path(job.publish).expanduser()
-        / _file_name(job.name)
-        / f"{_file_name(model)}.{job.format}"
-    )
+def publish(store: Store, job: Job, model: str, since: int, now: int) -> list[Path]:
+    """Write the job's newest forecast of a model, if it has one from a slot between these instants."""
+    if not job.publish:
+        return []
+    folder = store.folder / Path(job.publish).expanduser() / _file_name(job.name)
+    path = folder / f"{_file_name(model)}.{job.format}"
+    wanted = {"job": job.name, "model": model, "since": since, "now": now}
     # In turns, or a round could overwrite the file with one that it read before an adjustment.
-    with turn(store, f"file {path}"):
+    with turn(store, f"files of the job {job.name}"):
         with store.reading() as db:
-            runs = fetch(
-                db, sql_text("operations/newest_job_runs"), {"job": job.name, "model": model, "now": now}
-            )
-            frame = _adjusted(db, runs["run"].tolist())
+            frame = _adjusted(db, fetch(db, sql_text("operations/newest_job_runs"), wanted)["run"].tolist())
         if frame.empty:
             return []
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise ForecasterError(f"Could not make the folder {path.parent}: {error.strerror}") from None
-        exports.write(frame.assign(reasons=frame["reasons"].str.replace("\n", " ")), path)
+            raise ForecasterError(f"Could not make the folder {folder}: {error.strerror}") from None
+        exports.write(frame.assign(reasons=frame["reasons"].str.replace("\n", "; ")), path)
     return [path]
 
 
 def _adjusted(db: Connection, runs: Sequence[int]) -> pd.DataFrame:
-    """Most runs have no adjustment, and planning the query that applies them takes longer than all the rest."""
+    """Most runs have no adjustment, and merely planning the query that applies them is slow."""
     touching = f"""FROM store.adjustments JOIN store.runs USING (series)
         WHERE {among("run", runs)} AND withdrawn IS NULL AND "end" > origin LIMIT 1"""
     macro = "adjusted" if db.execute(touching).fetchall() else "unadjusted"

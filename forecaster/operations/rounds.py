@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 
 from forecaster import sources
@@ -21,7 +22,7 @@ from forecaster.sources import Fetch
 from forecaster.sources.turns import turn
 from forecaster.storage.series import all_series
 from forecaster.storage.store import Store
-from forecaster.times import HOUR, When, to_instant, to_stamp, to_text
+from forecaster.times import DAY, HOUR, When, to_instant, to_stamp, to_text
 from forecaster.validation import check_recent
 
 Clock = Callable[[], float]
@@ -44,90 +45,100 @@ def run(store: Store, job: str, *, slot: When | None = None, clock: Clock = time
 
 
 def run_slot(store: Store, job: Job, slot: int, clock: Clock) -> Round:
-    outcome = Round(job.name, to_stamp(slot, job.slots.zone))
+    work = _Work(store, job, slot, clock, Round(job.name, to_stamp(slot, job.slots.zone)))
     try:
-        return _once(store, job, slot, clock, outcome)
-    except (BusyError, StorageError, OSError) as error:  # nothing can be recorded, so the slot stays open
-        outcome.fail(str(error))
-        alert(store, job, outcome)
+        with turn(store, f"job {job.name}"):
+            return work.once()
+    except Exception as error:  # the round could not be recorded, so its slot stays open
+        work.outcome.fail(_explained(error))
+        alert(store, job, work.outcome)
+        return work.outcome
+
+
+@dataclass(frozen=True)
+class _Work:
+    store: Store
+    job: Job
+    slot: int
+    clock: Clock
+    outcome: Round
+
+    def once(self) -> Round:
+        job, outcome = self.job, self.outcome
+        with self.store.reading() as db:
+            status, reasons = ledger.recorded(db, job.name, self.slot)
+            delivered = ledger.delivered(db, job.name, self.slot)
+            outcome.runs += sorted(run for runs in delivered.values() for run in runs)
+            if status in ("ok", "degraded") and delivered.keys() >= set(job.models):
+                return replace(outcome, status=status, reasons=reasons, repeated=True)
+            for model, runs in delivered.items():
+                self._report(model, ledger.reasons_of(db, runs))
+        started, stopwatch = int(self.clock()), time.perf_counter()
+        for model in self._deliver(delivered.keys(), self._fetch()):
+            self._review(model)
+        alert(self.store, job, outcome)
+        with self.store.writing() as db:
+            if job.thin_after:
+                ledger.thin(db, job, self.slot)
+            ledger.record_round(db, job, outcome, started, time.perf_counter() - stopwatch)
         return outcome
 
+    def _fetch(self) -> list[Fetch]:
+        """The sources that were down."""
+        down = []
+        for name, source in self.job.sources.items():
+            fetched = sources.fetch(self.store, name, source, int(self.clock()))
+            self.outcome.notes += [f"{name}: {note}" for note in fetched.notes]
+            self._report(name, fetched.problems)
+            down += [fetched] if fetched.error else []
+        self.outcome.degrade(*map(_down, down))
+        return down
 
-def _once(store: Store, job: Job, slot: int, clock: Clock, outcome: Round) -> Round:
-    with turn(store, f"job {job.name}"):
-        with store.reading() as db:
-            status, reasons = ledger.recorded(db, job.name, slot)
-            delivered = ledger.delivered(db, job.name, slot)
-            for model, runs in delivered.items():
-                outcome.runs += runs
-                outcome.degrade(*(f"{model}: {reason}" for reason in ledger.reasons_of(db, runs)))
-        if status in ("ok", "degraded"):
-            return Round(job.name, outcome.slot, status, reasons, runs=outcome.runs, repeated=True)
-        started, stopwatch = int(clock()), time.perf_counter()
-        _work(store, job, slot, started, set(delivered), outcome)
-        alert(store, job, outcome)
-        with store.writing() as db:
-            if job.thin_after:
-                ledger.thin(db, job, slot)
-            ledger.record_round(db, job, outcome, started, time.perf_counter() - stopwatch)
-    return outcome
+    def _deliver(self, done: Collection[str], down: Sequence[Fetch]) -> list[str]:
+        """The models that have their run."""
+        now, ready = int(self.clock()), []
+        # A slot that is made up late must not use weather from after the next one.
+        as_of = min(now, self.job.slots.next_due(self.slot + self.job.slots.delay))
+        for model in self.job.models:
+            with _contained(self.outcome.fail, f"{model} failed"):
+                if model not in done:
+                    self._forecast(model, as_of, down)
+                ready.append(model)
+                self.outcome.files += publish(self.store, self.job, model, self.slot, now)
+        return ready
 
+    def _forecast(self, model: str, as_of: int, down: Sequence[Fetch]) -> None:
+        definitions = self.store.definitions
+        with self.store.reading() as db:
+            layout = Layout.resolve(definitions, definitions.model(model), all_series(db))
+        needed = {one.name for member in layout.members for one in member.series}
+        lacking = [_down(one) for one in down if one.series & needed or not one.series]
+        frame = forecast(
+            self.store,
+            model,
+            horizon=self.job.horizon,
+            origin=to_stamp(nearest_origin(layout.grid, self.slot), layout.zone),
+            as_of=to_stamp(as_of, layout.zone),
+            lacking=lacking,
+            on_stored=partial(ledger.record_runs, self.job.name, self.slot, model),
+            **self.job.fleet,
+        )
+        self.outcome.runs += frame.attrs["runs"]
+        failures = [f"{series} has no forecast: {error}" for series, error in frame.attrs["failed"].items()]
+        self._report(model, failures + [one for one in frame.attrs["reasons"] if one not in lacking])
 
-def _work(store: Store, job: Job, slot: int, now: int, delivered: set[str], outcome: Round) -> None:
-    down = _fetch(store, job, now, outcome)
-    # A slot that is run after the next has come must not use weather that was issued later still.
-    as_of = min(now, job.slots.next_due(slot + job.slots.delay))
-    ready = []
-    for model in job.models:
-        with _contained(outcome.fail, f"{model} failed"):
-            if model not in delivered:
-                _forecast(store, job, model, slot, as_of, down, outcome)
-            ready.append(model)
-            if job.publish:
-                outcome.files += publish(store, job, model, now)
-    # These only flag and measure, so no dispatcher waits for them.
-    checking = job.slots.latest(slot) % max(HOUR // job.slots.every, 1) == 0  # hourly is often enough
-    for model in ready:
-        with _contained(outcome.degrade, f"{model} could not be checked and scored"):
-            if checking:
-                check_recent(store, model, workers=job.options["workers"], cluster=job.options["cluster"])
-            score(store, model)
+    def _review(self, model: str) -> None:
+        """This only flags and measures, so it comes after all models are delivered."""
+        with _contained(self.outcome.degrade, f"{model} could not be scored and checked"):
+            score(self.store, model)
+            # Checking a fleet costs as much as forecasting it.
+            period = DAY if self.store.definitions.model(model).is_fleet else HOUR
+            if self.job.slots.latest(self.slot) % max(period // self.job.slots.every, 1) == 0:
+                check_recent(self.store, model, **self.job.fleet)
 
-
-def _fetch(store: Store, job: Job, now: int, outcome: Round) -> list[Fetch]:
-    """The sources that were down."""
-    fetches = [sources.fetch(store, name, source, now) for name, source in job.sources.items()]
-    for one in fetches:
-        outcome.notes += [f"{one.source}: {note}" for note in one.notes]
-        outcome.degrade(*(f"{one.source}: {problem}" for problem in one.problems))
-    down = [one for one in fetches if one.error]
-    outcome.degrade(*map(_down, down))
-    return down
-
-
-def _forecast(
-    store: Store, job: Job, model: str, slot: int, as_of: int, down: Sequence[Fetch], outcome: Round
-) -> None:
-    definitions = store.definitions
-    with store.reading() as db:
-        layout = Layout.resolve(definitions, definitions.model(model), all_series(db))
-    needed = {one.name for member in layout.members for one in member.series}
-    lacking = [_down(one) for one in down if one.series & needed or not one.series]
-    frame = forecast(
-        store,
-        model,
-        origin=to_stamp(nearest_origin(layout.grid, slot), layout.zone),
-        as_of=to_stamp(as_of, layout.zone),
-        lacking=lacking,
-        on_stored=partial(ledger.record_runs, job.name, slot, model),
-        **job.options,
-    )
-    outcome.runs += frame.attrs["runs"]
-    reasons = [reason for reason in frame.attrs["reasons"] if reason not in lacking]
-    reasons += [f"{series} has no forecast: {error}" for series, error in frame.attrs["failed"].items()]
-    if len(reasons) > MOST_REASONS:
-        reasons[MOST_REASONS:] = [f"and {len(reasons) - MOST_REASONS:,} more reasons."]
-    outcome.degrade(*(f"{model}: {reason}" for reason in reasons))
+    def _report(self, subject: str, reasons: Sequence[str]) -> None:
+        rest = [f"and {len(reasons) - MOST_REASONS:,} more reasons"] if len(reasons) > MOST_REASONS else []
+        self.outcome.degrade(*(f"{subject}: {reason}" for reason in [*reasons[:MOST_REASONS], *rest]))
 
 
 def _down(fetch: Fetch) -> str:
@@ -136,13 +147,17 @@ def _down(fetch: Fetch) -> str:
 
 @contextmanager
 def _contained(report: Callable[[str], None], what: str) -> Iterator[None]:
-    """Keep one model's trouble from the others."""
+    """Keep one model's trouble from the others. The warehouse's own would only hit them in turn."""
     try:
         yield
     except (BusyError, StorageError):
         raise
-    except ForecasterError as error:
-        report(f"{what}: {error}")
     except Exception as error:
-        log.exception(what)
-        report(f"{what}: {type(error).__name__}: {error}")
+        report(f"{what}: {_explained(error)}")
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, ForecasterError | OSError):
+        return str(error)
+    log.error("An error that should not happen", exc_info=error)
+    return f"{type(error).__name__}: {error}"

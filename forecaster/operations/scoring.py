@@ -10,8 +10,8 @@ from forecaster.storage.tables import Connection
 from forecaster.storage.versions import changes_after
 from forecaster.times import DAY, When, to_instant
 
-_FIRST_ORIGIN = "SELECT epoch(min(origin))::BIGINT FROM store.runs WHERE model = ?"
-_STATE = "SELECT definition, first_step, version FROM store.scored WHERE model = ?"
+_NEW_RUNS = "SELECT epoch(min(origin))::BIGINT, max(run) FROM store.runs WHERE model = ? AND run >= ?"
+_STATE = "SELECT first_step, last_run, version FROM store.scored WHERE model = ? AND definition = ?"
 
 
 def scorecard(
@@ -38,27 +38,24 @@ def score(store: Store, model: str) -> None:
     """Bring the actual values behind the view `scorecard` up to date with a model's mart."""
     with store.writing() as db:
         mart = marts.refresh(store, model)
-        layout, origin = mart.layout, db.execute(_FIRST_ORIGIN, [model]).fetchall()[0][0]
+        layout, grid = mart.layout, mart.layout.grid
+        states = db.execute(_STATE, [model, layout.definition]).fetchall()
+        copied_from, last_run, version = states[0] if states else (2**62, 0, 0)
+        origin, last_run = db.execute(_NEW_RUNS, [model, last_run]).fetchall()[0]
         if origin is None:
             return
-        first = layout.grid.step_at(origin) - 7 * DAY // layout.grid.seconds
-        state = next(iter(db.execute(_STATE, [model]).fetchall()), None)
-        if state is None or state[:2] != (layout.definition, first):
-            _start_afresh(db, mart, first)
-        elif changed := changes_after(
-            db, state[2], [one.id for member in layout.members for one in member.targets]
-        ):
-            _copy_from(db, mart, max(layout.grid.step_at(min(changed.values())), first))
-            db.execute("UPDATE store.scored SET version = ? WHERE model = ?", [mart.version, model])
-
-
-def _start_afresh(db: Connection, mart: marts.Mart, first: int) -> None:
-    layout = mart.layout
-    for table in ("scored", "actuals"):
-        db.execute(f"DELETE FROM store.{table} WHERE model = ?", [layout.model.name])
-    row = [layout.model.name, layout.definition, layout.grid.seconds, first, mart.version]
-    db.execute("INSERT INTO store.scored VALUES (?, ?, ?, ?, ?)", row)
-    _copy_from(db, mart, first)
+        first = min(copied_from, grid.step_at(origin) - 7 * DAY // grid.seconds)
+        targets = [one.id for member in layout.members for one in member.targets]
+        if first < copied_from:
+            db.execute("DELETE FROM store.actuals WHERE model = ?", [model])
+            _copy_from(db, mart, first)
+        elif changed := changes_after(db, version, targets):
+            _copy_from(db, mart, max(grid.step_at(min(changed.values())), first))
+        else:
+            return
+        db.execute("DELETE FROM store.scored WHERE model = ?", [model])
+        row = [model, layout.definition, grid.seconds, first, last_run, mart.version]
+        db.execute("INSERT INTO store.scored VALUES (?, ?, ?, ?, ?, ?)", row)
 
 
 def _copy_from(db: Connection, mart: marts.Mart, step: int) -> None:

@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
+from math import inf
 from typing import Self
 
 from apscheduler.executors.pool import ThreadPoolExecutor
@@ -32,8 +33,9 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Attempt:
-    """Where a job stands with one slot."""
+    """Where a job stands with one slot. An edit of the definitions starts it afresh."""
 
+    job: Job
     slot: int
     not_before: float = 0.0
     failures: int = 0
@@ -84,11 +86,11 @@ class Scheduler:
         now = self._clock()
         for job in self.plan.jobs.values():
             slot, attempt = job.slots.due(int(now)), self._attempts.get(job.name)
-            if attempt is None or (attempt.slot != slot and not attempt.running):
-                attempt = self._attempts[job.name] = _Attempt(slot)
+            if attempt is None or not (attempt.running or (attempt.slot == slot and attempt.job is job)):
+                attempt = self._attempts[job.name] = _Attempt(job, slot)
             if not attempt.running and now >= attempt.not_before:
                 attempt.running = True
-                self._threads.add_job(self._round, args=[job, attempt], name=job.name)
+                self._threads.add_job(self._round, args=[attempt], name=job.name)
 
     def _in_charge(self) -> bool:
         if self._lock.is_locked:
@@ -114,23 +116,20 @@ class Scheduler:
         if definitions is not self._definitions:
             try:
                 self.plan, self._definitions = Plan.of(definitions), definitions
-                for attempt in self._attempts.values():
-                    if attempt.failures:  # the edit may be the cure
-                        attempt.not_before = min(attempt.not_before, self._clock())
             except ForecasterError as error:
                 complaint = complaint or str(error)
         if complaint and complaint != self._complaint:
             log.error("%s Until that is corrected, the last good definitions hold.", complaint)
         self._complaint = complaint
 
-    def _round(self, job: Job, attempt: _Attempt) -> None:
-        failed = True
+    def _round(self, attempt: _Attempt) -> None:
+        attempt.not_before = inf
         try:
-            outcome = run_slot(self._store, job, attempt.slot, self._clock)
-            failed = outcome.status == "failed"
+            outcome = run_slot(self._store, attempt.job, attempt.slot, self._clock)
+            if outcome.status == "failed":
+                attempt.not_before = self._clock() + FIRST_RETRY * 2**attempt.failures
+                attempt.failures += 1
             if not outcome.repeated:
                 log.log(logging.INFO if outcome.status == "ok" else logging.WARNING, "%s", outcome)
         finally:
-            attempt.not_before = self._clock() + FIRST_RETRY * 2**attempt.failures if failed else float("inf")
-            attempt.failures = attempt.failures + 1 if failed else 0
             attempt.running = False

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from forecaster.errors import BusyError, ForecasterError, StorageError
@@ -13,6 +14,9 @@ from forecaster.sources.settings import Settings
 from forecaster.sources.source import Haul, Source
 from forecaster.sources.turns import turn
 from forecaster.storage.store import Store
+
+# Seconds to wait for another job's fetch, before forecasting without it.
+PATIENCE = 120.0
 
 TYPES: dict[str, Callable[[Settings], Source]] = {
     "inbox": Inbox,
@@ -40,7 +44,11 @@ def parse_source(name: str, table: object) -> Source:
 
 def fetch(store: Store, name: str, source: Source, now: int) -> Fetch:
     """Whatever is wrong with the source comes back as `error`; only the warehouse's own troubles raise."""
-    with turn(store, f"source {name}") as waited:
+    with ExitStack() as stack:
+        try:
+            waited = stack.enter_context(turn(store, f"source {name}", PATIENCE))
+        except BusyError as busy:
+            return Fetch(name, str(busy), frozenset(_recorded(store, name)[2].series))
         fetched, error, haul = _recorded(store, name)
         recent = source.every and fetched and not error and fetched // source.every == now // source.every
         # Jobs that share a slot share its fetch, rather than each sitting out a time-out in turn.

@@ -41,16 +41,19 @@ class Inbox:
 
     def pull(self, store: Store, haul: Haul, now: int) -> None:
         files = self._settled(self._folder(store), haul)
-        earlier = haul.bookmark.get("loaded", {})
-        haul.bookmark["loaded"] = loaded = {
-            file.name: earlier[file.name] for file in files if file.name in earlier
-        }
+        earlier, loaded = haul.bookmark.get("loaded", {}), {}
+        again = False
         for file in files:
             state = _state(file)
-            if loaded.get(file.name) != state and self._take(store, file, haul):
+            # Once a file is loaded, so are all newer ones: they may correct it, and it may have had to wait.
+            if earlier.get(file.name) == state and not again:
                 loaded[file.name] = state
-            if file.exists() and loaded.get(file.name) == _state(file) and _quiet_for(file) > LINGER:
-                _move(file, LOADED)
+            elif self._take(store, file, haul):
+                loaded[file.name], again = state, True
+        haul.bookmark["loaded"] = loaded
+        for file in files:
+            if file.name in loaded and loaded[file.name] == _state(file) and _quiet_for(file) > LINGER:
+                _move(file, LOADED, haul)
 
     def _folder(self, store: Store) -> Path:
         folder = (store.folder / Path(self.folder).expanduser()).resolve()
@@ -85,9 +88,8 @@ class Inbox:
             if _quiet_for(file) < DOUBT:
                 haul.notes.append(f"{file.name} waits for a minute, as it cannot be read so far: {error}")
             else:
-                moved = _move(file, REJECTED)
-                moved.with_name(f"{moved.name}.reason.txt").write_text(f"{error}\n", encoding="utf-8")
-                haul.problems.append(f"{file.name} was set aside in {moved.parent}: {error}")
+                haul.problems.append(f"{file.name} is rejected: {error}")
+                _move(file, REJECTED, haul, str(error))
             return False
         return True
 
@@ -122,8 +124,15 @@ def _ends_mid_line(file: Path) -> bool:
         return not stream.read().rstrip(b"\0").endswith((b"\n", b"\r"))
 
 
-def _move(file: Path, folder: str) -> Path:
+def _move(file: Path, folder: str, haul: Haul, reason: str = "") -> None:
     """Into a subfolder, under a name that no earlier file has."""
-    (target := file.parent / folder).mkdir(exist_ok=True)
+    target = file.parent / folder
     names = (f"{file.stem}.{number}{file.suffix}" if number else file.name for number in count())
-    return file.rename(next(target / name for name in names if not (target / name).exists()))
+    try:
+        target.mkdir(exist_ok=True)
+        name = next(name for name in names if not (target / name).exists())
+        if reason:
+            (target / f"{name}.reason.txt").write_text(f"{reason}\n", encoding="utf-8")
+        file.rename(target / name)
+    except OSError as error:
+        haul.problems.append(f"{file.name} could not be moved to {target}: {error.strerror}.")

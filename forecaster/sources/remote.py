@@ -56,7 +56,7 @@ def request(method: str, url: str, seconds: float, **options: Any) -> "httpx.Res
         return within(
             seconds, lambda: httpx.request(method, revealed, timeout=2 * seconds, verify=trust, **options)
         )
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise ForecasterError(f"The request failed: {error}") from None
 
 

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from forecaster.errors import BusyError
 from forecaster.storage.store import LEASE_FOLDER, Store
 
-# Long enough for a fleet's round, or a first fetch of years of history.
+# Long enough for a fleet's round.
 PATIENCE = 900.0
 
 

@@ -82,6 +82,8 @@ def test_edits_are_followed_and_a_slip_stops_nothing(plant, scheduler, clock, ca
     with scheduler():
         declare(plant, '[jobs.added]\nevery = "1h"')
         eventually(lambda: ran(plant, "added") == [0])
+        plant.define("hour", target="heat", step="1h")
+        eventually(lambda: len(plant.published("hour")))
         for number, slip in enumerate(('evry = "1h"', "[jobs.unfinished"), 1):
             declare(plant, slip)
             clock.now += STEP

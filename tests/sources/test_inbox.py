@@ -74,6 +74,24 @@ def test_the_newer_file_wins_whatever_its_name(pull, drop, stored):
     assert stored("heat")["2025-01-06 02:00"] == 12
 
 
+def test_a_file_that_had_to_wait_does_not_undo_a_newer_one(pull, drop, stored):
+    drop("old.csv", ROWS.rstrip(), age=30)
+    drop("new.csv", ROWS.replace("12.5", "12"), age=10)
+    pull(INBOX)
+    drop("old.csv", ROWS.rstrip(), age=100)
+    pull(INBOX)
+    assert stored("heat")["2025-01-06 02:00"] == 12
+
+
+def test_a_file_that_cannot_be_moved_blocks_no_other(pull, drop, stored):
+    drop("rejected", "in the way", age=100)
+    drop("bad.csv", "no readings\n", age=200)
+    drop("good.csv", ROWS)
+    assert (
+        "could not be moved" in pull(INBOX + '\npattern = "*.csv"').problems[1] and len(stored("heat")) == 3
+    )
+
+
 def test_load_options_and_a_pattern(pull, drop, stored):
     drop("a.csv", ROWS)
     other = drop("readme.md", "not data", age=100)

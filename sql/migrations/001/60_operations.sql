@@ -51,11 +51,12 @@ CREATE TABLE store.actuals (
     actual DOUBLE NOT NULL
 );
 
--- One row per model in store.actuals: the definition and version that its rows reflect.
+-- One row per model in store.actuals: the definition, runs and version that its rows reflect.
 CREATE TABLE store.scored (
     model VARCHAR NOT NULL,
     definition VARCHAR NOT NULL,
     step_seconds INTEGER NOT NULL,
     first_step BIGINT NOT NULL,
+    last_run BIGINT NOT NULL,
     version BIGINT NOT NULL
 );
