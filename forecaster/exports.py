@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 import duckdb
+import numpy as np
 import pandas as pd
 
 from forecaster.errors import ForecasterError
@@ -26,7 +28,7 @@ def to_json(frame: pd.DataFrame) -> str:
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise ForecasterError(f"JSON cannot hold two columns named {twice!r}. Rename one.")
-    plain = _map_times(frame, lambda stamp: stamp.isoformat())
+    plain = _map_text(_map_times(frame, lambda stamp: stamp.isoformat()), _plain)
     return plain.to_json(orient="records", date_format="iso", force_ascii=False, double_precision=15) + "\n"
 
 
@@ -34,7 +36,7 @@ def to_table(frame: pd.DataFrame) -> str:
     if frame.empty:
         return f"(no rows: {', '.join(map(str, frame.columns))})\n"
     plain = _map_times(frame, lambda stamp: f"{stamp:%Y-%m-%d %H:%M:%S}".removesuffix(":00"))
-    plain = _map_text(plain, lambda cell: "" if cell is None else printable(str(cell)))
+    plain = _map_text(plain, lambda cell: "" if cell is None else printable(str(_plain(cell))))
     return plain.to_string(index=False, na_rep="", float_format=number) + "\n"
 
 
@@ -66,6 +68,17 @@ def number(value: float) -> str:
 def printable(text: str) -> str:
     """Text with the control characters, which a terminal would obey, spelled out."""
     return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _plain(cell: object) -> object:
+    """DuckDB's lists, structs, blobs and UUIDs, in types that JSON has."""
+    if isinstance(cell, dict):
+        return {key: _plain(value) for key, value in cell.items()}
+    if isinstance(cell, list | np.ndarray):
+        return [_plain(value) for value in (cell.tolist() if isinstance(cell, np.ndarray) else cell)]
+    if isinstance(cell, bytes | bytearray):
+        return cell.hex()
+    return str(cell) if isinstance(cell, UUID) else cell
 
 
 def _inert(cell: object) -> object:

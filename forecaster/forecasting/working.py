@@ -112,9 +112,7 @@ def work_on(
     outlook = estimator.Outlook.at(memory, origin, future)
     recent = take(outlook.past, slice(np.searchsorted(outlook.past["time"], origin - RECENT), None))
     tail = suspect_tail(recent["time"], recent["target"], recent["expected"], member.unit or "")
-    answer = estimator.forecast(
-        memory, origin, future, [(recent["time"][tail.first], origin)] if tail else []
-    )
+    answer = outlook.forecast([(recent["time"][tail.first], origin)] if tail else [])
     variances = [(answer.sensitivity[driver] * one.sd[ahead]) ** 2 for driver, one in assumed.items()]
     weather_sd = np.sqrt(sum(variances, np.zeros(len(answer.mean))))
 
