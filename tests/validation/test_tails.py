@@ -27,6 +27,13 @@ def test_a_real_change_is_followed(simulate, hours, factor):
     assert tail(simulate(days=28), hours, lambda values: values * factor)[0] is None
 
 
+@pytest.mark.parametrize("change", [lambda v: v * 1000, lambda v: v / 1000, lambda v: np.sin(v)])
+def test_what_no_demand_looks_like_is_not_followed_for_15_days(simulate, change):
+    found, first = tail(simulate(days=28), 10 * 24, change)
+    assert found.first == first
+    assert tail(simulate(days=28), 16 * 24, change)[0] is None
+
+
 def test_missing_steps_and_a_step_that_died_halfway(simulate):
     found, first = tail(simulate(days=28), 5, lambda values: values * [0.4, 0, np.nan, 0, np.nan])
     assert found.first == first

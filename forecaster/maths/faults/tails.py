@@ -6,14 +6,17 @@ import numpy as np
 
 from forecaster.arrays import Bools, Floats, Ints
 from forecaster.maths.faults.fault import DAY, between, duration, quantity
-from forecaster.maths.faults.trace import first_true, quantile
+from forecaster.maths.faults.trace import LONGEST, first_true, quantile
 
-# What has lasted this long is taken for real.
+# What has lasted this long is taken for real, unless no demand could look like it.
 FOLLOWED_AFTER = 3 * DAY
-# Shares of the mean level before, and a multiple of the peak before.
-DEAD, IN_USE, TOO_HIGH = 0.04, 0.25, 1.8
-# More readings than this share near zero when use was expected, and zero is a habit.
+# Shares of the mean level of the week before.
+DEAD, IN_USE = 0.04, 0.25
+# With more than this share of steps near zero when use was expected, zero is a habit.
 HABIT = 0.02
+# Multiples of what was expected, and of the peak before.
+TOO_HIGH, ABOVE_PEAK, ABSURD = 2.3, 1.3, 100
+FEWEST_BEFORE = 4
 
 
 class Tail(NamedTuple):
@@ -21,71 +24,99 @@ class Tail(NamedTuple):
     reason: str
 
 
+class _Steps(NamedTuple):
+    """The steps that have both values."""
+
+    time: Ints
+    actual: Floats
+    expected: Floats
+
+    def week_before(self, row: int) -> slice:
+        first = int(self.time.searchsorted(self.time[row] - 7 * DAY))
+        return slice(max(min(first, row - FEWEST_BEFORE), 0), row)
+
+
 def suspect_tail(time: Ints, actual: Floats, expected: Floats, unit: str = "") -> Tail | None:
     """The trailing steps, if any, that look like a dead meter or a wrong unit.
 
-    Give a model's last few weeks of steps, with stage 1's values; either may be NaN.
+    Give a model's last four weeks of steps, with stage 1's values; either may be NaN.
     """
     rows = np.isfinite(actual + expected).nonzero()[0]
-    if len(rows) < 8:
+    if len(rows) < 2 * FEWEST_BEFORE:
         return None
-    step = int(time[1] - time[0])
-    time, actual, expected = time[rows], actual[rows], expected[rows]
-    young = int(time.searchsorted(time[-1] + step - FOLLOWED_AFTER - step // 2))
-    if young < 4:
-        return None
-    for find, looks in ((_dead_from, "a dead meter"), (_too_high_from, "a spike or a wrong unit")):
-        first = find(actual, expected, young)
-        if young <= first < len(rows):
-            seen = between(actual[first:].min(), actual[first:].max(), unit)
-            usual = quantity(expected[first:].mean(), unit, 3)
+    steps, seconds = _Steps(time[rows], actual[rows], expected[rows]), int(time[1] - time[0])
+    for find, looks in ((_dead, "a dead meter"), (_too_high, "a spike or a wrong unit")):
+        if not (found := find(steps)):
+            continue
+        first, absurd = found
+        lasted = steps.time[-1] + seconds - steps.time[first]
+        if lasted <= (LONGEST if absurd else FOLLOWED_AFTER) + seconds // 2:
+            seen = between(steps.actual[first:].min(), steps.actual[first:].max(), unit)
+            first_day = slice(first, int(steps.time.searchsorted(steps.time[first] + DAY)))
+            usual = quantity(steps.expected[first_day].mean(), unit, 3)
             reason = (
-                f"the last {duration(time[-1] + step - time[first])} read {seen} where about {usual} was "
-                f"expected, which looks like {looks}: the forecast does not anchor on them"
+                f"the last {duration(lasted)} read {seen} where about {usual} was expected, "
+                f"which looks like {looks}: the forecast does not anchor on them"
             )
             return Tail(int(rows[first]), reason)
     return None
 
 
-def _dead_from(actual: Floats, expected: Floats, young: int) -> int:
-    level = float(np.abs(actual[young * 3 // 4 : young]).mean())
-    silent = np.abs(actual) <= DEAD * level
-    first = _start_of_last_run(silent)
-    in_use = np.abs(expected) > IN_USE * level
-    if not in_use[first:].any() or first < young:
-        return len(actual)
-    # Zero may be usual at night; the meter is missed from the first step at which use was expected.
-    missed = in_use & silent
-    if np.count_nonzero(missed[:first]) > HABIT * np.count_nonzero(in_use[:first]) and not _is_record(
-        missed, first
-    ):
-        return len(actual)
-    # A meter dies partway through a step.
-    partial = first > young and DEAD * level < actual[first - 1] < 0.7 * min(
-        actual[first - 2], expected[first - 1]
+def _dead(steps: _Steps) -> tuple[int, bool] | None:
+    """Where a trailing run near zero starts, and whether it is what a real shut-off never is."""
+    size = np.abs(steps.actual)
+    first = _start_of_last_run(size <= DEAD * quantile(size, 0.9))
+    if not FEWEST_BEFORE <= first < len(size):
+        return None
+    level = size[steps.week_before(first)].mean()
+    silent, in_use = size <= DEAD * level, np.abs(steps.expected) > IN_USE * level
+    first = max(first, _start_of_last_run(silent))
+    # Zero may be usual at night; the meter is missed only where use was expected.
+    if not in_use[first:].any() or _is_habit(in_use & silent, in_use, first):
+        return None
+    tail, before = steps.actual[first:], steps.actual[:first]
+    jitters = np.count_nonzero(tail < 0) >= max(0.2 * len(tail), 2) and quantile(before, 0.05) >= 0
+    thousandth = (
+        tail.min() > 0 and 0.0004 < tail.mean() / level < 0.0025 and len(np.unique(tail)) > len(tail) / 4
     )
-    return first - int(partial)
+    # A meter dies partway through a step.
+    partial = DEAD * level < before[-1] < 0.7 * min(before[-2], steps.expected[first - 1])
+    return first - int(partial), bool(jitters or thousandth)
 
 
-def _is_record(missed: Bools, first: int) -> bool:
-    """Whether use has failed to come for much longer than it ever did before."""
-    longest = np.bincount(np.cumsum(~missed[:first]), missed[:first]).max()
-    return bool(np.count_nonzero(missed[first:]) > 2 * longest + 2)
+def _is_habit(missed: Bools, in_use: Bools, first: int) -> bool:
+    """Whether use has often failed to come, and for about as long as now."""
+    if np.count_nonzero(missed[:first]) <= HABIT * np.count_nonzero(in_use[:first]):
+        return False
+    starts = np.count_nonzero(missed[1:first] & ~missed[: first - 1])
+    longest = np.bincount(np.cumsum(in_use[:first] & ~missed[:first]), missed[:first]).max()
+    return bool(starts > 2 and np.count_nonzero(missed[first:]) <= 2 * longest + 2)
 
 
-def _too_high_from(actual: Floats, expected: Floats, young: int) -> int:
-    errors = np.abs(actual[:young] - expected[:young])
-    lift = max(quantile(actual[young * 3 // 4 : young] - expected[young * 3 // 4 : young]), 0)
-    usual = np.maximum(expected + lift, 0)
-    high = (actual > 2.4 * usual) & (actual - usual > 3 * quantile(errors, 0.98))
-    first = _start_of_last_run(high)
-    if first == len(actual) or first < young:
-        return len(actual)
-    # Heating that comes on after the summer is no fault: there must have been real use just before.
-    before, peak = actual[young * 3 // 4 : first], actual[first:].max()
-    steady = quantile(before, 0.1) > 0.2 * before.mean() > 0
-    sudden = actual[first] > 2.4 * actual[first - 1]
-    return first if sudden and peak > (TOO_HIGH if steady else 100) * before.max() > 0 else len(actual)
+def _too_high(steps: _Steps) -> tuple[int, bool] | None:
+    """Where the readings leapt to several times what was expected and stayed, and whether absurdly so."""
+    time, actual, expected = steps
+    leaps = (
+        (actual[1:] > 1.8 * actual[:-1])
+        & (actual[1:] > TOO_HIGH * expected[1:])
+        & (time[1:] >= time[-1] - LONGEST)
+    )
+    for first in (leaps[FEWEST_BEFORE:].nonzero()[0] + FEWEST_BEFORE + 1).tolist():
+        week = steps.week_before(first)
+        before, tail = actual[week], actual[first:]
+        peak, lift = quantile(before, 0.99), max(quantile(before - expected[week]), 0)
+        if peak <= 0 or tail.max() < ABOVE_PEAK * peak:
+            continue
+        # After a day, stage 1 has begun to learn from the tail itself.
+        usual = np.clip(expected[first:] + lift, 0.05 * peak, peak)
+        if tail.max() > ABSURD * peak and tail[-1] > 3 * peak:
+            return first, True
+        # Heating that comes on after the summer is no fault: there must have been steady use before.
+        steady = quantile(before, 0.1) > 0.2 * before.mean()
+        ratios = tail / usual
+        if steady and quantile(ratios) > TOO_HIGH and ratios[-4:].mean() > 1.7 and ratios[-1] > 1.3:
+            return first, False
+    return None
 
 
 def _start_of_last_run(marked: Bools) -> int:
