@@ -34,7 +34,9 @@ def lead_spec(scores: pd.DataFrame, unit: str | None) -> Spec:
             f"Lead ({name} ahead)", anchor="y2", showline=True, zeroline=False, rangemode="tozero"
         ),
         yaxis=style.axis(style.with_unit("Mean absolute error", unit), domain=top, rangemode="tozero"),
-        yaxis2=style.axis("Actuals held (%)", domain=bottom, nticks=5),
+        yaxis2=style.axis(
+            "Actuals held (%)", domain=bottom, nticks=5, autorangeoptions={"include": [70, 102]}
+        ),
         shapes=targets,
         hovermode="x unified",
     )

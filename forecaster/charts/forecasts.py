@@ -15,7 +15,7 @@ def forecast_spec(context: Context) -> Spec:
     traces = _demand(context)
     axes = {"yaxis": style.axis(style.with_unit(context.series, context.unit), domain=top)}
     for number, (driver, domain) in enumerate(zip(drivers, below, strict=True), 2):
-        traces += [trace | {"yaxis": f"y{number}", "showlegend": False} for trace in _driver(driver)]
+        traces += [trace | {"yaxis": f"y{number}", "showlegend": number == 2} for trace in _driver(driver)]
         title = f"{style.plain(driver.name)}<br>({style.plain(driver.unit or 'no unit')})"
         axes[f"yaxis{number}"] = style.axis(title, domain=domain, nticks=4)
     origin, *_, end = style.clock(context.forecast["time"].iloc[[0, -1]])
@@ -30,42 +30,40 @@ def forecast_spec(context: Context) -> Spec:
 
 
 def _demand(context: Context) -> list[Spec]:
-    forecast, traces = context.forecast, []
-    places = style.clock(forecast["time"])
-    label = f"%{{text}}<br>Forecast <b>{amount('y', context.unit)}</b>"
-    columns = ["support"]
+    forecast, unit = context.forecast, context.unit
+    places, traces = style.clock(forecast["time"]), []
     for (name, low, high), colour in zip(context.bands(), (style.OUTER_BAND, style.INNER_BAND), strict=False):
         traces += style.band(name, places, forecast[low], forecast[high], colour)
-        bounds = (
-            amount(f"customdata[{len(columns) + 1}]", None),
-            amount(f"customdata[{len(columns) + 2}]", None),
-        )
-        label += f"<br>{name}: {bounds[0]} to {bounds[1]}"
-        columns += [low, high]
-    # The console reads the time of a clicked value from the front of its custom data.
-    details = [
-        [time.isoformat(), *style.values(row)]
-        for time, row in zip(forecast["time"], forecast[columns].to_numpy(), strict=True)
-    ]
-    mean = style.timed_line(
-        "Forecast", forecast["time"], forecast["mean"], context.unit, style.BLUE, width=2.4
-    )
-    mean |= {
-        "customdata": details,
-        "hovertemplate": label + "<br>Support %{customdata[1]:.0f}<extra></extra>",
-    }
-    actual = style.timed_line(
-        "Actual", context.actual.index, context.actual, context.unit, style.INK, width=1.5
-    )
     if "model_mean" in forecast and forecast["adjustment"].notna().any():
         own = forecast["model_mean"]
         traces.append(
-            style.timed_line(
-                "Before adjustment", forecast["time"], own, context.unit, style.AMBER, dash="dot"
-            )
+            style.timed_line("Before adjustment", forecast["time"], own, unit, style.AMBER, dash="dot")
         )
+    if len(last := context.actual.dropna().tail(1)) and last.index[0] < context.origin:
+        ends = [*style.clock(last.index), places[0]], [last.iloc[0], forecast["mean"].iloc[0]]
+        traces.append(
+            style.line("", *ends, style.MUTED, 1, "dot") | {"showlegend": False, "hoverinfo": "skip"}
+        )
+    actual = style.timed_line("Actual", context.actual.index, context.actual, unit, style.INK, width=1.5)
     marked = {"mode": "lines+markers", "marker": {"size": 5}} if context.daily or len(forecast) < 3 else {}
-    return [*traces, actual | marked | {"legendrank": 1}, mean | marked | {"legendrank": 2}]
+    return [*traces, actual | marked | {"legendrank": 1}, _mean(context) | marked | {"legendrank": 2}]
+
+
+def _mean(context: Context) -> Spec:
+    """Its custom data has each step's time, which the console reads on a click, then support and bounds."""
+    forecast, columns = context.forecast, ["support"]
+    label = f"%{{text}}<br>Forecast <b>{amount('y', context.unit)}</b>"
+    for name, *bounds in context.bands():
+        low, high = (amount(f"customdata[{len(columns) + place}]", None) for place in (1, 2))
+        label += f"<br>{name}: {low} to {high}"
+        columns += bounds
+    rows = zip(forecast["time"], forecast[columns].to_numpy(), strict=True)
+    return style.timed_line(
+        "Forecast", forecast["time"], forecast["mean"], context.unit, style.BLUE, width=2.4
+    ) | {
+        "customdata": [[time.isoformat(), *style.values(row)] for time, row in rows],
+        "hovertemplate": label + "<br>Support %{customdata[1]:.0f}<extra></extra>",
+    }
 
 
 def _driver(driver: Driver) -> list[Spec]:

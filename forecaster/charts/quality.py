@@ -21,7 +21,7 @@ STATES = {
     "Withheld": style.RED,
 }
 ROW, YEAR, GAP, MARGINS = 30, 119, 34, 92
-WEEKS = 52
+WEEKS = 53
 MOST_POINTS = 4000
 
 
@@ -59,14 +59,19 @@ def _calendar(coverage: pd.DataFrame, zone: str) -> Spec:
         x, y = (f"x{number}", f"y{number}") if number > 1 else ("x", "y")
         tiles = _tiles(year, "weekday", "week", range(7), range(WEEKS))
         traces.append(tiles | {"xgap": 2, "ygap": 2, "xaxis": x, "yaxis": y})
-        named = year[year["day"].dt.day == 15] if len(year) > 31 else year.head(1)
         title = f"Local days ({zone})" if year is years[-1] else ""
-        axes[f"xaxis{x[1:]}"] = _labels(title, named["week"], named["day"].dt.strftime("%b %Y")) | {
-            "anchor": y
-        }
+        axes[f"xaxis{x[1:]}"] = _months(title, year) | {"anchor": y}
         weekdays = _labels("", range(0, 7, 2), day_abbr[::2])
         axes[f"yaxis{y[1:]}"] = weekdays | {"domain": domain, "anchor": x, "autorange": "reversed"}
     return style.chart([*traces, *_legend()], (YEAR + GAP) * len(years) - GAP + MARGINS, **axes)
+
+
+def _months(title: str, days: pd.DataFrame) -> Spec:
+    named = days[days["day"].dt.day == 15] if len(days) > 31 else days.head(1)
+    new_year = ~named["day"].dt.year.duplicated()
+    texts = named["day"].dt.strftime("%b").mask(new_year, named["day"].dt.strftime("<b>%b %Y</b>"))
+    placing = {"range": [-0.5, WEEKS - 0.5], "tickangle": 0, "ticklabeloverflow": "allow"}
+    return _labels(title, named["week"], texts) | placing
 
 
 def finding_view(warehouse: "Warehouse", number: int) -> tuple[dict[Any, Any], Spec]:

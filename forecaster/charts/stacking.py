@@ -15,7 +15,7 @@ def stacked(charts: Mapping[str, Spec]) -> Spec:
     """One below the other under their titles, each with its own axes and legend."""
     heights = [spec["layout"]["height"] + HEADROOM for spec in charts.values()]
     total, traces, used = sum(heights), [], 0
-    layout: Spec = {"shapes": [], "annotations": [], "margin": {"l": 60, "r": 16, "t": 0, "b": 0}}
+    layout: Spec = {"shapes": [], "annotations": [], "margin": {"l": 60, "r": 16, "t": 0, "b": 16}}
     for number, (title, spec) in enumerate(charts.items(), 1):
         own, top = spec["layout"], 1 - sum(heights[: number - 1]) / total
         ceiling = top - (HEADROOM + own["margin"]["t"]) / total
@@ -37,6 +37,8 @@ def _axes(layout: Spec, by: int, floor: float, ceiling: float) -> Spec:
         axis = _moved({"anchor": "x" if name[0] == "y" else "y"} | layout[name], by)
         if name[0] == "y":
             axis["domain"] = [floor + edge * (ceiling - floor) for edge in axis.get("domain", (0, 1))]
+        else:  # only the lowest one borders on the margin
+            axis["automargin"] = False
         axes[_renumbered(name, by)] = axis
     return axes
 

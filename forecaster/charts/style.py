@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from forecaster.arrays import groups
+
 Spec = dict[str, Any]
 Times = pd.Index | pd.Series
 
@@ -84,12 +86,14 @@ def timed_line(name: str, times: Times, y: ArrayLike, unit: str | None, colour: 
 
 
 def band(name: str, x: Iterable[Any], low: ArrayLike, high: ArrayLike, colour: str) -> list[Spec]:
-    places = list(x)
-    shared = {"hoverinfo": "skip", "legendgroup": name, "connectgaps": True}
-    return [
-        line(name, places, low, colour, 0) | shared | {"showlegend": False},
-        line(name, places, high, colour, 0) | shared | {"fill": "tonexty", "fillcolor": colour},
-    ]
+    """One closed outline for each stretch in which both bounds are known."""
+    places, lows, highs = list(x), np.asarray(low, float), np.asarray(high, float)
+    across, up = [], []
+    for known, rows in groups(np.isfinite(lows + highs)):
+        if known:
+            across += [*places[rows], *places[rows][::-1], None]
+            up += [*lows[rows], *highs[rows][::-1], np.nan]
+    return [line(name, across, up, colour, 0) | {"fill": "toself", "fillcolor": colour, "hoverinfo": "skip"}]
 
 
 def axis(title: str, **options: Any) -> Spec:

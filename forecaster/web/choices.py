@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
 import pandas as pd
-from fastapi import Depends
+from fastapi import Depends, Request
 from pydantic import BeforeValidator
 
 from forecaster.marts import Layout, Member
 from forecaster.storage.model import Model
 from forecaster.storage.series import all_series
+from forecaster.warehouse import Warehouse
 from forecaster.web.rendering import Served
 
 Value = TypeVar("Value")
@@ -37,7 +38,7 @@ class Choice:
         return self.member.name if self.model.is_fleet else None
 
 
-def choose(warehouse: Served, model: str | None = None, series: str | None = None) -> Choice | None:
+def choose(warehouse: Warehouse, model: str | None = None, series: str | None = None) -> Choice | None:
     """By default the first model and its first series. None if the warehouse has no model."""
     definitions = warehouse.store.definitions
     names = list(definitions.models)
@@ -48,7 +49,14 @@ def choose(warehouse: Served, model: str | None = None, series: str | None = Non
     return Choice(names, layout, layout.member(series) if series else layout.members[0])
 
 
-Chosen = Annotated[Choice | None, Depends(choose)]
+def _chosen(
+    request: Request, warehouse: Served, model: str | None = None, series: str | None = None
+) -> Choice | None:
+    request.state.models = list(warehouse.store.definitions.models)  # which the error page then offers
+    return choose(warehouse, model, series)
+
+
+Chosen = Annotated[Choice | None, Depends(_chosen)]
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def failure(request: Request, status: int, message: str) -> Response:
         return render(
             request, "parts/error.html", 200 if status in (400, 404, 422) else status, message=message
         )
-    return render(request, "error.html", status, message=message)
+    return render(request, "error.html", status, message=message, models=getattr(request.state, "models", ()))
 
 
 async def explained(request: Request, error: Exception) -> Response:
@@ -33,7 +33,10 @@ async def explained(request: Request, error: Exception) -> Response:
         ]
         return failure(request, 422, " ".join(faults[:5]))
     if isinstance(error, HTTPException):
-        return failure(request, error.status_code, error.detail)
+        missing = error.status_code == 404
+        return failure(
+            request, error.status_code, "There is nothing at this address." if missing else error.detail
+        )
     if not isinstance(error, ForecasterError):
         return failure(request, 500, "This is a fault in forecaster. The server's log has the details.")
     return failure(request, _STATUS_OF.get(type(error), 400), str(error))

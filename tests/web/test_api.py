@@ -99,7 +99,7 @@ def test_names_are_no_formulas_in_a_download(awkward, serve):
         ("/api/whatif?model=steam_1h&temprature=3&time_of_day=6", 404, "Did you mean"),
         ("/api/whatif?model=steam_1h&temperature=cold&time_of_day=6", 400, "cold"),
         ("/forecast?model=steam_1h&run=999", 400, "no run 999"),
-        ("/whatif?time_of_day=noon", 400, "noon"),
+        ("/whatif?time_of_day=noon", 422, "time_of_day: "),
         ("/whatif?driver.temperature=inf", 400, "temperature"),
         ("/quality?series=stem", 404, "Did you mean"),
         ("/quality/finding/9999", 400, "9999"),
@@ -109,6 +109,31 @@ def test_names_are_no_formulas_in_a_download(awkward, serve):
 def test_mistakes_are_explained(client, path, status, words):
     answer = client.get(path)
     assert (answer.status_code, words in answer.text) == (status, True), answer.text[-600:]
+
+
+def test_a_model_that_cannot_be_built_is_no_dead_end(wh, serve):
+    with wh.store.definitions_file.path.open("a") as file:
+        file.writelines(
+            f'\n[models.{name}]\ntarget = "absent"\nstep = "1h"\n' for name in ("first", "second")
+        )
+    client = serve(wh)
+    assert "absent" in client.get("/").text and client.get("/sql").is_success
+    assert '<option value="second"' in client.get("/forecast").text
+
+
+def test_one_series_of_a_pattern_with_an_outage(wh, serve):
+    times = pd.date_range("2026-01-01", periods=24 * 10, freq="h")
+    wh.load(pd.DataFrame({"time": times, "site_a": 10 + times.hour, "site_b": 500 + times.hour}))
+    wh.define("sites", target="site_*", step="1h")
+    wh.forecast("sites", horizon="24h")
+    wh.adjust(series="site_b", start="2026-01-11", end="2026-01-11 06:00", outage=True, note="<i>Pump</i>")
+    client = serve(wh)
+    adjusted, other = (client.get(f"/forecast?series={name}").text for name in ("site_b", "site_a"))
+    assert "Adjusted by hand: &lt;i&gt;Pump" in adjusted and "Before adjustment" in adjusted
+    assert "Pump" not in other
+    assert frame(client.get("/api/forecast?model=sites&series=site_b"))["mean"][:6].tolist() == [0] * 6
+    assert "series := &#39;site_b&#39;" in client.get("/whatif?series=site_b").text
+    assert "Expired" in client.get("/").text
 
 
 def test_the_manual_lists_every_route_and_its_examples_work(client):

@@ -1,6 +1,7 @@
 """The overview: every model's latest forecast, and what needs attention."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from forecaster.resources import sql_text
 from forecaster.web import limits
 from forecaster.web.choices import Page, matching
-from forecaster.web.rendering import Served, render
+from forecaster.web.rendering import Served, records, render
 
 MODELS_PER_PAGE = 24
 STATES = {"degraded": "Degraded", "expired": "Expired", "ok": "OK", "none": "No forecast"}
@@ -27,7 +28,7 @@ class Sparkline:
     high: float
     start: pd.Timestamp
     end: pd.Timestamp
-    peak: pd.Series
+    peak: dict[str, Any]
 
     @classmethod
     def of(cls, forecast: pd.DataFrame) -> "Sparkline":
@@ -40,7 +41,7 @@ class Sparkline:
             for heights in 100 * (high - shown.T) / (high - low or 1)
         )
         start, end = forecast["time"].iloc[[0, -1]]
-        peak = forecast.iloc[forecast["mean"].argmax()]
+        peak = records(forecast.nlargest(1, "mean"))[0]
         return cls(" ".join(mean), " ".join(lower + upper[::-1]), low, high, start, end, peak)
 
 

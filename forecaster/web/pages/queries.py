@@ -1,13 +1,16 @@
 """The SQL box."""
 
+from contextlib import suppress
 from time import perf_counter
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from forecaster.errors import ForecasterError
 from forecaster.storage.tables import literal, quoted
+from forecaster.warehouse import Warehouse
 from forecaster.web import answers, limits
-from forecaster.web.choices import Choice, Chosen
+from forecaster.web.choices import choose
 from forecaster.web.rendering import Served, render
 
 Statement = Annotated[str, Form()]
@@ -16,9 +19,9 @@ router = APIRouter(prefix="/sql")
 
 
 @router.get("", dependencies=[limits.lane("read")])
-def box(request: Request, choice: Chosen, query: str = "") -> Response:
+def box(request: Request, warehouse: Served, query: str = "") -> Response:
     """A query in the address is only filled in, since any website can link here."""
-    examples = (_model_examples(choice) if choice else {}) | {
+    examples = _model_examples(warehouse) | {
         "Series": "SELECT * FROM series ORDER BY series",
         "Open findings": "SELECT * FROM findings WHERE status = 'open' ORDER BY start DESC",
         "Latest runs": "SELECT run, model, origin, status, reasons FROM runs ORDER BY run DESC LIMIT 20",
@@ -38,7 +41,13 @@ def download(warehouse: Served, query: Statement = "") -> Response:
     return answers.spreadsheet(answers.query(warehouse, query), "query")
 
 
-def _model_examples(choice: Choice) -> dict[str, str]:
+def _model_examples(warehouse: Warehouse) -> dict[str, str]:
+    """On the first model, if it can be built."""
+    choice = None
+    with suppress(ForecasterError):
+        choice = choose(warehouse)
+    if choice is None:
+        return {}
     model = choice.model
     name = literal(model.name)
     series = f", series := {literal(choice.series)}" if choice.series else ""

@@ -2,6 +2,7 @@
 
 from calendar import month_name
 from dataclasses import dataclass
+from datetime import time
 from math import floor, log10
 from typing import Annotated, Any
 
@@ -15,7 +16,7 @@ from forecaster.charts.whatifs import Plane, whatif_spec
 from forecaster.errors import ForecasterError
 from forecaster.planning import DAY_TYPES, whatif_sql
 from forecaster.storage.tables import Connection, quoted
-from forecaster.times import DAY, HOUR
+from forecaster.times import DAY, HOUR, MINUTE
 from forecaster.warehouse import Warehouse
 from forecaster.web import limits
 from forecaster.web.choices import BlankOr, Choice, Chosen
@@ -73,12 +74,12 @@ def _question(
     warehouse: Served,
     choice: Chosen,
     day_type: str = "workday",
-    time_of_day: str = "07:00",
+    time_of_day: time = time(7),
     month: BlankOr[int] = None,
 ) -> Question | None:
     if choice is None:
         return None
-    when: dict[str, Any] = {"time_of_day": time_of_day} if choice.model.step.seconds < DAY else {}
+    when: dict[str, Any] = {"time_of_day": f"{time_of_day:%H:%M}"} if choice.model.step.seconds < DAY else {}
     when |= {"day_type": day_type} | ({"month": month} if month else {})
     with marts.fresh(warehouse.store, choice.model.name) as (db, _):
         history = _history(db, choice, time_of_day)
@@ -123,7 +124,8 @@ def _answered(warehouse: Warehouse, question: Question) -> dict[str, Any]:
         plane = Plane(across.name, across.unit, member.name, member.unit, choice.layout.zone)
         marked = found
     else:
-        curve = found.loc[[0, 0]].assign(time=question.history["time"].iloc[[-1, 0]].array)
+        times = pd.concat([question.history["time"], neighbours["time"]])
+        curve = found.loc[[0, 0]].assign(time=[times.min(), times.max()])
         plane, marked = Plane("time", None, member.name, member.unit, choice.layout.zone), curve.tail(1)
     return {
         "question": question,
@@ -133,15 +135,19 @@ def _answered(warehouse: Warehouse, question: Question) -> dict[str, Any]:
     }
 
 
-def _history(db: Connection, choice: Choice, time_of_day: str) -> pd.DataFrame:
+def _history(db: Connection, choice: Choice, time_of_day: time) -> pd.DataFrame:
     """One row a day, the newest first: the step that holds that time of day."""
     columns = ", ".join(["time", "target", *map(quoted, choice.model.drivers)])
     return db.execute(
         f"""SELECT {columns} FROM {choice.layout.table}
         WHERE series = $series AND target IS NOT NULL
-            AND (epoch(try_cast($clock AS TIME)) - round(time_of_day * {HOUR}) + {DAY}) % {DAY} < $step
+            AND ($clock - round(time_of_day * {HOUR}) + {DAY}) % {DAY} < $step
         ORDER BY time DESC LIMIT {HISTORY_DAYS}""",
-        {"series": choice.member.name, "clock": time_of_day, "step": choice.model.step.seconds},
+        {
+            "series": choice.member.name,
+            "clock": time_of_day.hour * HOUR + time_of_day.minute * MINUTE,
+            "step": choice.model.step.seconds,
+        },
     ).df()
 
 
@@ -160,7 +166,7 @@ def _widened(driver: str, low: float, high: float) -> tuple[float, float]:
 
 def _times_of_day(choice: Choice) -> list[str]:
     every = min(max(choice.model.step.seconds, HOUR // 4), HOUR)
-    return [f"{second // HOUR:02}:{second % HOUR // 60:02}" for second in range(0, DAY, every)]
+    return [f"{second // HOUR:02}:{second % HOUR // MINUTE:02}" for second in range(0, DAY, every)]
 
 
 def _number(name: str, text: str) -> float | None:

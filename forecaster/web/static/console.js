@@ -78,6 +78,8 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
+  // A button in an answer, such as "Load" in a preview, stands for the form as it was then.
+  document.querySelectorAll("button[form]").forEach((button) => (button.disabled ||= button.form === target.form));
   if (!target.dataset.twin) return;
   one(target.dataset.twin).value = target.value;
   if (target.type === "range" && target.form.checkValidity()) target.form.requestSubmit();
