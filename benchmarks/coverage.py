@@ -11,18 +11,24 @@ INTERVALS = {80: ("p10", "p90"), 95: ("p2_5", "p97_5")}
 DAYS_BETWEEN_ORIGINS = 3
 
 
-def whatif_coverage(warehouse, history):
-    """A month ahead from each of the last twelve months' starts, with the observed weather."""
-    end = history["time"].iloc[-1].normalize()
+def month_ahead(warehouse, points):
+    """From the start of each of the last twelve months."""
+    end = points["time"].iloc[-1].normalize()
     origins = [end - pd.DateOffset(months=back) for back in range(12, -1, -1)]
-    answers = pd.concat(
-        warehouse.whatif("m", history[history["time"].between(start, stop, "left")], origin=start)
+    return pd.concat(
+        warehouse.whatif("m", points[points["time"].between(start, stop, "left")], origin=start)
         for start, stop in pairwise(origins)
-    ).dropna(subset=["actual", "temperature"])
-    return {
-        f"what-if {level}%": 100 * answers["actual"].between(answers[low], answers[high]).mean()
-        for level, (low, high) in INTERVALS.items()
-    }
+    ).dropna(subset="actual")
+
+
+def whatif_coverage(warehouse, history):
+    def inside(answers, low, high):
+        return 100 * answers["actual"].between(answers[low], answers[high]).mean()
+
+    observed = month_ahead(warehouse, history).dropna(subset="temperature")
+    left_out = month_ahead(warehouse, history[["time", "actual"]])
+    covered = {f"what-if {level}%": inside(observed, *bounds) for level, bounds in INTERVALS.items()}
+    return covered | {"no weather 80%": inside(left_out, *INTERVALS[80])}
 
 
 def total_coverage(warehouse, history):

@@ -21,7 +21,7 @@ from forecaster.times import DAY, HOUR, When, to_local, to_stamp
 
 PATHS_FOR_TOTALS = 1000
 MOST_VALUES = 5_000_000
-PAST_DAYS = 730
+PAST_DAYS = 400
 
 
 def paths(

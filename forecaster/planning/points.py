@@ -1,8 +1,10 @@
 """From a user's table of points to rows on a mart's axes."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,9 @@ def as_table(points: Any, values: Mapping[str, Any], drivers: Collection[str], z
         table.attrs["units"] = {known.get(name.lower(), name): unit for name, unit in units.items()}
     if len(table) > MOST_POINTS:
         raise ForecasterError(f"There are {len(table):,} points; the limit is {MOST_POINTS:,}. Split them.")
+    for name in (known[name.lower()] for name in values):
+        if "time" in table and name != "time" and name not in drivers:
+            raise ForecasterError(f"A `time` already settles the {name}. Give one or the other.")
     _check_spelling(list(table.columns), drivers)
     return table
 
@@ -95,29 +100,42 @@ def _from_columns(columns: Sequence[tuple[Any, Any]], known: Mapping[str, str]) 
 
 def _check_spelling(columns: Collection[str], drivers: Collection[str]) -> None:
     """Other columns pass through, unless one looks like a driver that is missing."""
-    for driver in (name.lower() for name in drivers if name not in columns):
-        for column in (name for name in columns if name not in (*WHEN, *drivers)):
-            name = column.lower()
-            shortened = len(name) >= 3 and driver.startswith(name.partition("_")[0][:4]) and name[1] != "_"
-            if (
-                shortened
-                or (len(driver) >= 3 and driver in name)
-                or get_close_matches(name, [driver], 1, 0.75)
-            ):
-                raise UnknownNameError("driver", column, drivers)
+    others = [name for name in columns if name not in (*WHEN, *drivers)]
+    for driver, column in product((name for name in drivers if name not in columns), others):
+        if _looks_like(column.lower(), driver.lower()):
+            raise ForecasterError(
+                f"{UnknownNameError('driver', column, drivers)} "
+                f"Rename the column, or add {driver!r} as NULL to leave it out on purpose."
+            )
+
+
+def _looks_like(column: str, driver: str) -> bool:
+    """As 'temp_c', '(temperature - 5)' and 'temprature' look like 'temperature'."""
+    stem = column.partition("_")[0]
+    within = (len(stem) >= 3 and driver.startswith(stem)) or (len(driver) >= 3 and driver in column)
+    return within or bool(get_close_matches(column, [driver], cutoff=0.75))
 
 
 def _instants(column: "pd.Series", zone: str) -> Ints:
     if column.dtype.kind == "M":
         instants = to_instants(column, zone)
+    elif len(column) == 1 or column.dtype.kind != "O":
+        instants = _one_by_one(column, zone)
     else:
         try:
             instants = to_instants(pd.to_datetime(column.astype(str), format="ISO8601"), zone)
         except ValueError:  # offsets that differ, or something that is no time
-            instants = np.array([to_instant(when, zone) for when in column], np.int64)
+            instants = _one_by_one(column, zone)
     for when in column[(instants < _YEARS[0]) | (instants >= _YEARS[1])]:
         raise ForecasterError(f"time = '{when}' is not between the years 1900 and 2200.")
     return instants
+
+
+def _one_by_one(column: "pd.Series", zone: str) -> Ints:
+    for when in column[:1]:
+        if re.fullmatch(r"\d\d?(:\d\d)*", str(when)):
+            raise ForecasterError(f"time = '{when}' has no date. Add one, or give it as `time_of_day`.")
+    return np.array([to_instant(when, zone) for when in column.tolist()], np.int64)
 
 
 def _dateless_axes(table: pd.DataFrame, layout: Layout) -> Columns:

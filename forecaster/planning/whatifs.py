@@ -31,6 +31,7 @@ _check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: Non
 
 def whatif(
     store: Store,
+    /,
     model: str,
     points: Any = None,
     *,
@@ -69,6 +70,7 @@ def whatif(
 
 def neighbours(
     store: Store,
+    /,
     model: str,
     point: Any = None,
     *,

@@ -13,7 +13,7 @@ from forecaster.arrays import Floats
 from forecaster.errors import ForecasterError, UnknownNameError
 from forecaster.storage.model import Model
 
-DEFAULT_DAYS = 5
+DEFAULT_DAYS = 30
 MOST_CURVE_POINTS = 200
 
 

@@ -24,6 +24,7 @@ CURVE_LEVELS = 24
 SISTER_DAYS = 3 * 365
 # A week with no clock change anywhere.
 _PLAIN_WEEK = "2024-07-08"
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def prior_of(db: Connection, layout: Layout, member: Member, version: int) -> "Prior":
@@ -62,7 +63,7 @@ def sister_rows(db: Connection, layout: Layout, member: Member, sister: Sister, 
 
 
 def _curve_rows(layout: Layout, curve: Curve) -> Columns:
-    """A week of steady weather at each level along the curve, in no season."""
+    """A week of steady weather at each level along the curve."""
     grid = layout.grid
     week = grid.step_from(to_instant(_PLAIN_WEEK, layout.zone)) + np.arange(7 * DAY // grid.seconds)
     levels = np.linspace(curve.values[0], curve.values[-1], CURVE_LEVELS).repeat(len(week))
@@ -70,4 +71,7 @@ def _curve_rows(layout: Layout, curve: Curve) -> Columns:
     unknown = np.full(len(levels), np.nan)
     for driver in layout.model.drivers:
         rows |= dict.fromkeys(axes.driver_columns(driver), levels if driver == curve.driver else unknown)
-    return rows | {"time_of_year": unknown, "target": np.interp(levels, curve.values, curve.target)}
+    # The curve holds in every season, so its days are scattered evenly over the year.
+    days = np.arange(len(levels)) // (DAY // grid.seconds)
+    rows |= {"serial_day": days, "time_of_year": days * _GOLDEN_RATIO % 1}
+    return rows | {"target": np.interp(levels, curve.values, curve.target)}

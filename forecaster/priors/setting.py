@@ -9,13 +9,14 @@ import pandas as pd
 
 from forecaster import marts
 from forecaster.errors import ForecasterError
+from forecaster.forecasting.given import given_values
 from forecaster.loading import read_table
 from forecaster.marts import Layout, tables
 from forecaster.marts.registry import register
 from forecaster.priors import beliefs
 from forecaster.priors.beliefs import Sister
 from forecaster.priors.imagined import sister_rows
-from forecaster.storage import units
+from forecaster.storage.series import Series
 from forecaster.storage.store import Store
 from forecaster.storage.tables import Connection
 from forecaster.times import DAY, to_stamp
@@ -32,9 +33,9 @@ def set_prior(
     scale: float | None = None,
     clear: bool = False,
 ) -> dict[str, Any]:
-    """Give a model what is known before its data, worth as much as `days` similar days; or `clear` that.
+    """Give a model what is known before its data, worth as much as `days` of history; or `clear` that.
 
-    `curve` is a dict, frame or file with two columns: a driver, and the target in the model's unit. `sister`
+    `curve` is a dict, frame or file with two columns: a driver, and the target. `sister`
     is another site's series in this warehouse, and `drivers` maps the model's drivers to that site's own.
     Either is multiplied by `scale`, which for a sister is by default the ratio of the two where they overlap.
     Returns the table that was written to `forecaster.toml`.
@@ -71,11 +72,11 @@ def _curve_columns(curve: Any, layout: Layout) -> dict[str, Any]:
     names = {column: drivers.get(str(column).lower(), "target") for column in frame.columns}
     if len(set(names.values())) < len(names):
         names = {column: str(column) for column in frame.columns}
-    for column, unit in frame.attrs.get("units", {}).items():
-        wanted = member.drivers[names[column]].unit if names[column] in member.drivers else member.unit
-        if wanted and units.canonical(unit) != wanted:
-            raise ForecasterError(f"The curve's {column!r} is in {unit}. Convert it to {wanted}.")
-    return {name: frame[column].tolist() for column, name in names.items()}
+    target = Series(0, member.name, member.unit)
+    return {
+        name: given_values(frame, column, member.drivers.get(name, target)).tolist()
+        for column, name in names.items()
+    }
 
 
 def _settled(db: Connection, mart: marts.Mart, sister: Sister, needs_scale: bool) -> dict[str, Any]:

@@ -30,7 +30,7 @@ _SIZED = {
 
 
 def check(root: Node, frames: Collection[str]) -> None:
-    nodes = list(tree.walk(root))
+    nodes = tree.walk(root)
     in_from = {id(node["function"]) for node, _ in nodes if node.get("type") == "TABLE_FUNCTION"}
     for node, scope in nodes:
         kind = node.get("type")

@@ -1,13 +1,15 @@
 """The time, memory and rows that one statement may take."""
 
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from typing import TypeVar
 
 from forecaster.errors import ForecasterError
 from forecaster.storage.tables import Connection
+
+Result = TypeVar("Result")
 
 WATCH_EVERY = 0.02
 
@@ -45,36 +47,27 @@ class Budget:
                 "Add a WHERE or a LIMIT, or aggregate."
             )
 
-    @contextmanager
-    def watching(self, db: Connection) -> Iterator[None]:
-        """Interrupt whatever runs on `db` once time or memory is used up."""
+    def run(self, db: Connection, query: Callable[[], Result]) -> Result:
+        """`query` uses `db` in another thread, so that this one can stop it at a limit or on Ctrl-C."""
         self.check_time()
-        finished = threading.Event()
-        objections: list[ForecasterError] = []
-        watcher = threading.Thread(target=self._watch, args=(db, finished, objections), daemon=True)
-        watcher.start()
-        try:
-            yield
-        except Exception:
-            if objections:
-                raise objections[0] from None
-            raise
-        finally:
-            finished.set()
-            watcher.join()
+        with ThreadPoolExecutor(1) as worker:
+            running = worker.submit(query)
+            try:
+                self._watch(running)
+            finally:
+                while not running.done():  # an interrupt that falls between two fetches is lost
+                    db.interrupt()
+                    wait([running], WATCH_EVERY)
+            return running.result()
 
-    def _watch(self, db: Connection, finished: threading.Event, objections: list[ForecasterError]) -> None:
+    def _watch(self, running: "Future[Result]") -> None:
         least = float("inf")
-        while not finished.wait(WATCH_EVERY):
+        while not wait([running], WATCH_EVERY).done:
+            self.check_time()
             used = _megabytes_used()
             least = min(least, used)
-            try:
-                self.check_time()
-                if used - least > self._limits.megabytes:
-                    raise out_of_memory()
-            except ForecasterError as objection:
-                objections.append(objection)
-                db.interrupt()  # on every round, since one that falls between two fetches is lost
+            if used - least > self._limits.megabytes:
+                raise out_of_memory()
 
 
 def out_of_memory() -> ForecasterError:

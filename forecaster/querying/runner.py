@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 import duckdb
+import numpy as np
 import pandas as pd
 
 from forecaster.errors import ForecasterError, listing
@@ -14,7 +16,7 @@ from forecaster.querying.tree import Node
 from forecaster.storage.store import Store
 from forecaster.storage.tables import Connection, Parameters
 
-# Of 2,048 rows each. An interrupt is heeded between fetches.
+# Of 2,048 rows each.
 VECTORS_PER_FETCH = 32
 
 
@@ -64,29 +66,38 @@ class Runner:
 
     def typed_frame(self, root: Node, text: str | None = None) -> tuple[pd.DataFrame, dict[str, str]]:
         """With the SQL type of each column."""
-        with self._executed(root, text) as db:
-            types = [str(column[1]) for column in db.description]
-            chunks = [db.fetch_df_chunk(VECTORS_PER_FETCH)]
-            count = len(chunks[0])
-            while len(chunks[-1]):
-                self.budget.check_rows(count)
-                self.budget.check_time()
-                chunks.append(db.fetch_df_chunk(VECTORS_PER_FETCH))
-                count += len(chunks[-1])
-        frame = pd.concat(chunks[:-1], ignore_index=True) if len(chunks) > 2 else chunks[0]
-        return frame, dict(zip(frame.columns, types, strict=True))
-
-    @contextmanager
-    def _executed(self, root: Node, text: str | None) -> Iterator[Connection]:
-        parameters = {name: self._parameters[name] for name in _parameter_names(root)}
-        with snapshot(self.store) as db, self.budget.watching(db):
+        used = _parameter_names(root) if self._parameters else ()
+        parameters = {name: self._parameters[name] for name in used}
+        with snapshot(self.store) as db:
             for name, frame in self.frames.items():
                 db.register(name, frame)
-            yield db.execute(text or tree.render(db, root), parameters)
+            query = text or tree.render(db, root)
+            return self.budget.run(db, lambda: self._fetch(db.execute(query, parameters)))
+
+    def _fetch(self, result: Connection) -> tuple[pd.DataFrame, dict[str, str]]:
+        types = [str(column[1]) for column in result.description]
+        chunks = [result.fetch_df_chunk(VECTORS_PER_FETCH)]
+        while len(chunks[-1]):
+            self.budget.check_rows(sum(map(len, chunks)))
+            chunks.append(result.fetch_df_chunk(VECTORS_PER_FETCH))
+        frame = pd.concat(chunks[:-1], ignore_index=True) if len(chunks) > 2 else chunks[0]
+        typed = dict(zip(frame.columns, types, strict=True))
+        for name in (name for name in typed if typed[name] == "TIMESTAMP WITH TIME ZONE"):
+            _check_years(name, frame[name])
+        return frame, typed
 
 
 def _parameter_names(root: Node) -> set[str]:
     return {node["identifier"].lower() for node in tree.of_type(root, "VALUE_PARAMETER")}
+
+
+def _check_years(name: str, column: "pd.Series") -> None:
+    """DuckDB has times, such as 'infinity', that pandas holds but cannot show."""
+    days = np.asarray(column.array, "datetime64[us]").astype("datetime64[D]")
+    if ((days <= np.datetime64(date.min)) | (days > np.datetime64(date.max) - 1)).any():
+        raise ForecasterError(
+            f"The column {name!r} has a time beyond the years 1 to 9999. Cast it to VARCHAR."
+        )
 
 
 def _as_table(name: str, frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A statement as DuckDB's own parser sees it, so that the guard and the engine cannot disagree."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from forecaster.errors import ForecasterError
@@ -37,20 +37,23 @@ def render(db: Connection, root: Node) -> str:
     return str(db.execute("SELECT json_deserialize_sql(?::JSON)", [statement]).fetchall()[0][0])
 
 
-def walk(node: Any, scope: Scope = ()) -> Iterator[tuple[Node, Scope]]:
+def walk(root: Node) -> list[tuple[Node, Scope]]:
     """Every node with its scope. Parts come before the whole, and CTEs before whatever may use them."""
-    if isinstance(node, list):
-        for part in node:
-            yield from walk(part, scope)
-    elif isinstance(node, dict):
-        if ctes := node.get("cte_map", {}).get("map"):
+    found: list[tuple[Node, Scope]] = []
+
+    def visit(node: Node | list[Any], scope: Scope) -> None:
+        if isinstance(node, dict) and (ctes := node.get("cte_map", {}).get("map")):
             for position, cte in enumerate(ctes):
-                yield from walk(cte, (*scope, ctes[:position]))
+                visit(cte, (*scope, ctes[:position]))
             scope = (*scope, ctes)
-        for key, part in node.items():
-            if part and key != "cte_map" and isinstance(part, list | dict):
-                yield from walk(part, scope)
-        yield node, scope
+        for key, part in node.items() if isinstance(node, dict) else enumerate(node):
+            if part and type(part) in (dict, list) and key != "cte_map":
+                visit(part, scope)
+        if isinstance(node, dict):
+            found.append((node, scope))
+
+    visit(root, ())
+    return found
 
 
 def of_type(root: Node, node_type: str) -> list[Node]:

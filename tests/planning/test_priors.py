@@ -54,7 +54,7 @@ def test_a_sister_is_scaled_and_later_loads_leave_a_run_as_it_was(wh, summer, si
 
 
 def test_the_command_writes_the_definitions_and_define_keeps_them(young, cli, tmp_path):
-    (file := tmp_path / "curve.csv").write_text("Temperature;Load (MW)\n15;65,5\n-15;335\n")
+    (file := tmp_path / "curve.csv").write_text("Temperature;Load (kW)\n15;65500,0\n-15;335000\n")
     assert (
         "worth 9 days" in cli("set-prior", "m", "--curve", file, "--days", 9, "-w", young.store.folder).output
     )
@@ -72,7 +72,7 @@ def test_the_command_writes_the_definitions_and_define_keeps_them(young, cli, tm
         ({"curve": {"temperature": [0], "heat": [2]}}, "2 to 200 points"),
         ({"curve": {"temperature": [0, 0], "heat": [2, 1]}}, "twice"),
         ({"curve": {"temperature": [0, 1, 2], "heat": [2, 1]}}, "no blanks"),
-        ({"curve": {"temperature": [0, 1], "heat (kW)": [2, 1]}}, "Convert it to MW"),
+        ({"curve": {"temperature": [0, 1], "heat (t/h)": [2, 1]}}, "cannot be converted"),
         ({"sister": "nord"}, "no series 'nord'"),
         ({"sister": "heat"}, "own target"),
     ],

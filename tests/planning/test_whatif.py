@@ -108,6 +108,8 @@ def test_a_fleet_takes_the_series_of_each_point(wh, simulate):
         ({"time": MONDAY, "temperature": 1e200}, "beyond anything"),
         ({"time": MONDAY, "temperature": 0, "Temperature": 1}, "twice"),
         ({"time": MONDAY, "mean": 1}, "Rename it"),
+        ({"time": "06:00"}, "give it as `time_of_day`"),
+        ({"time": [2027, 2028]}, "not a time"),
         ({"time": "11.01.2027"}, "year first"),
         ({"time": [MONDAY, None]}, "empty in row 2"),
         ({"time": "2027-03-28 02:30"}, "clock change"),
@@ -123,6 +125,11 @@ def test_a_fleet_takes_the_series_of_each_point(wh, simulate):
 def test_bad_points(plant, points, cause):
     with pytest.raises(ForecasterError, match=cause):
         plant.whatif("heat_1h", points)
+
+
+def test_a_day_type_beside_a_time_is_not_ignored(plant):
+    with pytest.raises(ForecasterError, match="already settles the day_type"):
+        plant.whatif("heat_1h", time=MONDAY, day_type="sunday")
 
 
 def test_neighbours_are_real_rows_from_the_cube(plant):
@@ -145,6 +152,6 @@ def test_commands(plant, cli, tmp_path):
     assert expected in cli("whatif", "heat_1h", "temperature=-2.5", "--time", MONDAY, *where).output
     (file := tmp_path / "points.csv").write_text(f"Time;Temperature (°C)\n{MONDAY};-2,5\n", encoding="utf-8")
     assert expected in cli("whatif", "heat_1h", "--points", file, *where).output
-    file.write_text(f"time,temperature (°F)\n{MONDAY},30\n", encoding="utf-8")
-    assert "°F" in cli("whatif", "heat_1h", "--points", file, *where).stderr
+    file.write_text(f"time,temperature (°F)\n{MONDAY},27.5\n", encoding="utf-8")
+    assert expected in cli("whatif", "heat_1h", "--points", file, *where).output
     assert '"weight"' in cli("neighbours", "heat_1h", "temperature=0", "--time-of-day", "6", *where).output

@@ -104,6 +104,18 @@ def test_limits_stop_a_query_and_leave_the_warehouse_usable(plant, query, limits
     assert len(plant.sql("FROM range(3)", limits=Limits(rows=3))) == 3
 
 
+def test_ctrl_c_stops_a_query(plant):
+    script = """import sys, threading, _thread, forecaster
+with forecaster.open(sys.argv[1]) as wh:
+    threading.Timer(0.3, _thread.interrupt_main).start()
+    try:
+        wh.sql("SELECT sum(hash(range)) FROM range(1000000000000)")
+    except KeyboardInterrupt:
+        print(wh.sql("SELECT 42").iat[0, 0])"""
+    command = [sys.executable, "-c", script, plant.store.folder]
+    assert subprocess.run(command, capture_output=True, text=True, timeout=25).stdout == "42\n"
+
+
 def test_deep_nesting_is_an_error(plant):
     with pytest.raises(ForecasterError, match="nested too deeply"):
         plant.sql("SELECT " + "+".join(["1"] * 900))

@@ -41,6 +41,12 @@ def test_a_long_result_arrives_whole_and_in_order(wh):
     assert found.n.tolist() == list(range(200_000)) and found.text.count() == 49_999
 
 
+def test_a_time_that_cannot_be_shown_is_an_error(wh):
+    assert wh.sql("SELECT NULL::TIMESTAMPTZ").isna().all(axis=None)
+    with pytest.raises(ForecasterError, match="beyond the years"):
+        wh.sql("SELECT 'infinity'::TIMESTAMPTZ")
+
+
 def test_marts_and_models_are_up_to_date(wh):
     load(wh, "2026-01-01", [1, 2])
     wh.define("Heat 1h", target="heat", step="1h")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forecaster.cli.main import main
-from forecaster.cli.options import pairs_option, with_warehouse
+from forecaster.cli.options import EXISTING_FILE, pairs_option, with_warehouse
 
 if TYPE_CHECKING:
     from forecaster import Warehouse
@@ -13,12 +13,10 @@ if TYPE_CHECKING:
 
 @main.command()
 @click.argument("model")
-@click.option(
-    "--curve", type=click.Path(exists=True, dir_okay=False), help="A file: a driver, and the target."
-)
+@click.option("--curve", type=EXISTING_FILE, help="A file: a driver, and the target.")
 @click.option("--sister", metavar="SERIES", help="Another site's series in this warehouse.")
 @pairs_option("--drivers", metavar="DRIVER=SERIES", help="The sister's own series for a driver.")
-@click.option("--days", type=float, help="How many similar days it is worth.  [default: 5]")
+@click.option("--days", type=float, help="How many days of history it is worth.  [default: 30]")
 @click.option("--scale", type=float, help="A factor.  [default: 1; for a sister, as measured]")
 @click.option("--clear", is_flag=True, help="Remove the model's prior.")
 @with_warehouse
@@ -26,7 +24,7 @@ def set_prior(warehouse: "Warehouse", model: str, **options: Any) -> None:
     """Give MODEL a design curve or a sister site to start from.
 
     \b
-    forecaster set-prior heat_1h --curve design.csv --days 5
+    forecaster set-prior heat_1h --curve design.csv --days 30
     forecaster set-prior heat_1h --sister north_heat --drivers temperature=north_air
     """
     prior = warehouse.set_prior(

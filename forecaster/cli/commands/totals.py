@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forecaster.cli.main import main
-from forecaster.cli.options import Command, quantiles_option, with_output, with_warehouse
+from forecaster.cli.options import (
+    Command,
+    quantiles_option,
+    with_forecast_options,
+    with_output,
+    with_warehouse,
+)
 from forecaster.cli.output import for_people, note, show
 
 if TYPE_CHECKING:
     from forecaster import Warehouse
-
-
-def with_forecast_options(command: Command) -> Command:
-    for name in ("--horizon", "--origin", "--scenario", "--weather", "--series"):
-        command = click.option(name)(command)
-    return command
 
 
 def _with_forecast(command: Command) -> Command:

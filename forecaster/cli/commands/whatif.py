@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forecaster.cli.main import main
-from forecaster.cli.options import Command, quantiles_option, with_output, with_warehouse
+from forecaster.cli.options import (
+    EXISTING_FILE,
+    Command,
+    quantiles_option,
+    series_option,
+    with_output,
+    with_warehouse,
+)
 from forecaster.cli.output import for_people, note, show
 
 if TYPE_CHECKING:
@@ -19,7 +26,7 @@ ROWS_SHOWN = 25
 
 def _with_point(command: Command) -> Command:
     for decorate in (
-        click.option("--series", help="Which series, in a model of many."),
+        series_option,
         click.option("--origin", help="Use the history before this time.  [default: all of it]"),
         click.option("--month", help="With no date: 1 to 12.  [default: any season]"),
         click.option("--day-type", help="With no date: workday, monday to sunday, or holiday."),
@@ -61,9 +68,7 @@ def _show_down_the_page(row: "pd.DataFrame") -> None:
 
 @main.command()
 @_with_point
-@click.option(
-    "--points", type=click.Path(exists=True, dir_okay=False), help="A file with a point in each row."
-)
+@click.option("--points", type=EXISTING_FILE, help="A file with a point in each row.")
 @click.option("--steady", is_flag=True, help="Take the weather as steady even at consecutive times.")
 @quantiles_option
 @with_output
@@ -72,7 +77,7 @@ def whatif(
     warehouse: "Warehouse",
     model: str,
     drivers: tuple[str, ...],
-    points: str | None,
+    points: Path | None,
     origin: str | None,
     series: str | None,
     steady: bool,
@@ -118,9 +123,8 @@ def neighbours(
     \b
     forecaster neighbours heat_1h temperature=-15 --time '2027-01-11 06:00'
     """
-    frame = warehouse.neighbours(
-        model, _values(warehouse, model, drivers, when), origin=origin, series=series
-    )
+    values = _values(warehouse, model, drivers, when)
+    frame = warehouse.neighbours(model, origin=origin, series=series, **values)
     if for_people(output_format, output):
         show(frame.head(ROWS_SHOWN))
         note(f"{min(ROWS_SHOWN, len(frame))} of {len(frame):,} rows; --format csv gives all.")
