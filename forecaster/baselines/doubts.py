@@ -75,7 +75,8 @@ def parse_correlations(correlations: Any, doubts: Mapping[str, Doubt]) -> tuple[
         isinstance(pair, tuple) and len(set(pair)) == len(pair) == 2 for pair in pairs
     ):
         raise ForecasterError(
-            f"correlations = {correlations!r} must map pairs of inputs to numbers: {{('occupancy', 'plugs'): 0.6}}."
+            f"correlations = {correlations!r} must map pairs of inputs to numbers: "
+            "{('occupancy', 'plugs'): 0.6}."
         )
     for name in {name for pair in pairs for name in pair} - set(doubts):
         raise UnknownNameError("uncertain input", name, doubts)

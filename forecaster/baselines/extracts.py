@@ -31,6 +31,7 @@ class Meter:
     name: str
     targets: list[str]
     drivers: dict[str, str]  # the series behind each driver, which differ where the driver is a pattern
+    driver_units: dict[str, str | None]
     unit: str | None
     temperature: str | None
     fuel: str
@@ -42,6 +43,7 @@ class Extract:
 
     `day_types` has four columns: a day off, a weekend's last day, a holiday, and 24 December to
     1 January. `whole` is false where the total was scaled up from part of the day.
+    `withheld` marks the days that would be complete but for readings that validation withholds.
     """
 
     meter: Meter
@@ -52,15 +54,18 @@ class Extract:
     drivers: Mapping[str, Floats]
     target: Floats
     whole: Bools
+    withheld: Bools
 
     @classmethod
-    def of(cls, meter: Meter, calendar: Calendar, rows: Columns, whole: Bools) -> "Extract":
+    def of(cls, meter: Meter, calendar: Calendar, rows: Columns, whole: Bools, withheld: Bools) -> "Extract":
         day = rows["serial_day"]
         turn = np.isin(month_and_day(day), [*range(1224, 1232), 101])
         last = calendar.is_weekend(day) & ~calendar.is_weekend(day + 1)
         types = np.column_stack([rows["day_off"], last, rows["public_holiday"], turn])
         drivers = {name: rows[name] for name in meter.drivers}
-        return cls(meter, rows["time"], day, types, rows["time_of_year"], drivers, rows["target"], whole)
+        return cls(
+            meter, rows["time"], day, types, rows["time_of_year"], drivers, rows["target"], whole, withheld
+        )
 
     def to_json(self) -> str:
         """Every number survives the round trip to the bit."""
@@ -114,24 +119,34 @@ def read_extracts(
     for offset in range(0, len(layout.members), BATCH):
         members = layout.members[offset : offset + BATCH]
         series = {one.id: one for member in members for one in member.series}
+        earliest = start - max(map(reach, series.values()))
         with store.reading() as db:
-            readings = stored.valid(db, series, start - max(map(reach, series.values())), end, version)
+            valid = stored.valid(db, series, earliest, end, version)
+            raw = stored.current(db, series, earliest, end)
         for member in members:
-            yield _extract(layout, member, readings, period, fuels.get(member.name))
+            yield _extract(layout, member, valid, raw, period, fuels.get(member.name))
 
 
 def _extract(
-    layout: Layout, member: Member, readings: ReadingsById, period: Period, fuel: str | None
+    layout: Layout, member: Member, valid: ReadingsById, raw: ReadingsById, period: Period, fuel: str | None
 ) -> Extract:
     edges = layout.grid.edges(period.first, period.end)
-    fuel = fuel or _likely_fuel(target_levels(layout, member, readings), edges)
+    fuel = fuel or _likely_fuel(target_levels(layout, member, valid), edges)
     if fuel == "electricity":
-        readings = dict(readings) | {
-            one.id: readings[one.id][readings[one.id].value != 0] for one in member.targets
-        }
-    rows = build_rows(layout, member, readings, period.first, period.end, coverage=LEAST_COVERAGE)
-    whole = ~np.isnan(resampling.per_step(target_levels(layout, member, readings), edges, "sum", 0.999))
-    return Extract.of(_meter(member, fuel), layout.calendar, rows, whole)
+        valid, raw = _without_zeros(valid, member), _without_zeros(raw, member)
+    rows, raw_rows = (
+        build_rows(layout, member, readings, period.first, period.end, coverage=LEAST_COVERAGE)
+        for readings in (valid, raw)
+    )
+    gaps, raw_gaps = (
+        np.isnan([one[name] for name in ("target", *member.drivers)]).any(axis=0) for one in (rows, raw_rows)
+    )
+    whole = ~np.isnan(resampling.per_step(target_levels(layout, member, valid), edges, "sum", 0.999))
+    return Extract.of(_meter(member, fuel), layout.calendar, rows, whole, np.asarray(gaps & ~raw_gaps))
+
+
+def _without_zeros(readings: ReadingsById, member: Member) -> ReadingsById:
+    return dict(readings) | {one.id: readings[one.id][readings[one.id].value != 0] for one in member.targets}
 
 
 def _meter(member: Member, fuel: str) -> Meter:
@@ -140,14 +155,14 @@ def _meter(member: Member, fuel: str) -> Meter:
         for name, one in member.drivers.items()
         if one.unit in ("°C", "°F", "K") or "temp" in name.lower()
     ]
-    drivers = {name: one.name for name, one in member.drivers.items()}
     return Meter(
-        member.name,
-        [one.name for one in member.targets],
-        drivers,
-        member.unit,
-        next(iter(temperatures), None),
-        fuel,
+        name=member.name,
+        targets=[one.name for one in member.targets],
+        drivers={name: one.name for name, one in member.drivers.items()},
+        driver_units={name: one.unit for name, one in member.drivers.items()},
+        unit=member.unit,
+        temperature=next(iter(temperatures), None),
+        fuel=fuel,
     )
 
 

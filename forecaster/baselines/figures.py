@@ -13,7 +13,7 @@ def cumulative(days: pd.DataFrame, unit: str, band: str) -> Spec:
         *style.band(band, x, days["cumulative_low"], days["cumulative_high"], INNER_BAND),
         style.line("Avoided", x, days["cumulative_avoided"], BLUE),
     ]
-    return _over_time(traces, 340, style.with_unit("Avoided", unit))
+    return _over_time(days, traces, 340, style.with_unit("Avoided", unit))
 
 
 def daily(before: pd.DataFrame, after: pd.DataFrame, unit: str, band: str) -> Spec:
@@ -36,7 +36,7 @@ def daily(before: pd.DataFrame, after: pd.DataFrame, unit: str, band: str) -> Sp
                     name, style.clock(days["time"]), days["metered"], size=7, symbol=symbol, color=colour
                 )
             )
-    return _over_time(traces, 400, style.with_unit("Use a day", unit))
+    return _over_time(after, traces, 400, style.with_unit("Use a day", unit))
 
 
 def monthly(months: pd.DataFrame, unit: str) -> Spec:
@@ -54,11 +54,13 @@ def monthly(months: pd.DataFrame, unit: str) -> Spec:
             "thickness": 1,
         },
     }
-    x_axis = style.axis("Green where the interval is above zero", type="category")
+    x_axis = style.axis("Month; green where the interval is above zero", type="category")
     return style.chart([bars], 300, xaxis=x_axis, yaxis=style.axis(style.with_unit("Avoided", unit)))
 
 
-def signature(before: pd.DataFrame, after: pd.DataFrame, driver: str, unit: str) -> Spec:
+def signature(
+    before: pd.DataFrame, after: pd.DataFrame, driver: str, driver_unit: str | None, unit: str
+) -> Spec:
     traces = [
         style.dots(
             name,
@@ -68,13 +70,17 @@ def signature(before: pd.DataFrame, after: pd.DataFrame, driver: str, unit: str)
             color=colour,
             opacity=0.6,
         )
-        for name, days, colour in (("Baseline", before, MUTED), ("Reporting", after, BLUE))
+        for name, days, colour in (("Baseline", before, AMBER), ("Reporting", after, BLUE))
     ]
-    x_axis = style.axis(style.plain(driver), zeroline=False)
+    x_axis = style.axis(style.with_unit(driver, driver_unit), zeroline=False)
     return style.chart(traces, 380, xaxis=x_axis, yaxis=style.axis(style.with_unit("Use a day", unit)))
 
 
-def _over_time(traces: list[Spec], height: int, label: str) -> Spec:
+def _over_time(days: pd.DataFrame, traces: list[Spec], height: int, label: str) -> Spec:
     return style.chart(
-        traces, height, xaxis=style.axis("", type="date"), yaxis=style.axis(label), hovermode="x unified"
+        traces,
+        height,
+        xaxis=style.time_axis(str(days["time"].dt.tz)),
+        yaxis=style.axis(label),
+        hovermode="x unified",
     )

@@ -40,7 +40,7 @@ class Fitted:
     def __init__(self, recipe: Recipe, extract: Extract) -> None:
         self.recipe, self.extract = recipe, extract
         self.status = sufficiency.day_statuses(extract, recipe.doubts, recipe.exclude)
-        self.broken_rules = sufficiency.check(recipe, extract, self.status)
+        self.shortfalls = sufficiency.check(recipe, extract, self.status)
         self.used = recipe.period.holds(extract.day) & sufficiency.counts(self.status)
         self.design = Design(recipe, extract, self.used)
         self.drift_factor, self.freedom = 1.0, FREEDOM

@@ -39,7 +39,7 @@ def fit_meter(recipe: Recipe, extract: Extract, *, alone: bool) -> Fit | str:
             fitted = Fitted.fit(recipe, extract, partial(progress, label="MCEM, at most") if alone else iter)
         except ForecasterError as error:
             return str(error)
-        notes = [*fitted.broken_rules, *_learn_from_earlier_years(fitted)]
+        notes = [*fitted.shortfalls, *_learn_from_earlier_years(fitted)]
         days = _days(fitted)
     row = _diagnostics(fitted, days)
     frozen = fitted.freeze()
@@ -129,12 +129,10 @@ def _diagnostics(fitted: Fitted, days: Columns) -> dict[str, Any]:
 
 def _regression_form(fitted: Fitted) -> str:
     model, trend = fitted.model, fitted.model.regression.trend
+    knots = model.centre[trend.columns] + trend.knots * model.spread[trend.columns]
     balances = [
-        f"{'cooling above' if slope > 0 else 'heating below'} {model.centre[column] + knot * model.spread[column]:.1f}"
-        for column, knot, slope, floor in zip(
-            trend.columns, trend.knots, trend.slopes, trend.floors, strict=True
-        )
-        if floor == 0
+        f"{'cooling above' if trend.slopes[term] > 0 else 'heating below'} {knots[term]:.1f}"
+        for term in np.flatnonzero(trend.floors == 0)
     ]
     return ", ".join(balances) or "no balance point"
 
@@ -145,7 +143,7 @@ def _warnings(fitted: Fitted, row: dict[str, Any]) -> list[str]:
         warnings.append(
             f"MCEM did not converge: after {solution.iterations} iterations its Monte Carlo error is "
             f"{solution.error:.2f}, and {TOLERANCE} is wanted. Predictions pool all chains. "
-            "Fit again with another `seed` to see whether the savings move, or declare fewer uncertain inputs."
+            "Try another `seed` to see whether the savings move, or declare fewer uncertain inputs."
         )
     elif not solution.converged:
         warnings.append(

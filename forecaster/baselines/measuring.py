@@ -66,7 +66,7 @@ class _Measurement:
         if not self.counted.any():
             raise ForecasterError(
                 f"{extract.meter.name!r} has no usable day from {question.period}: "
-                f"{sufficiency.reasons(self.status[self.inside])}. Load its readings, or choose another period."
+                f"{sufficiency.reasons(self.status[self.inside])}. Load more, or change the period."
             )
         self.predicted = self.inside.copy()
         for lacking in sufficiency.lacking_drivers(extract, question.doubts).values():
@@ -195,7 +195,8 @@ def _notes(days: Columns, counted: Bools, unit: str | None) -> list[str]:
     if not counted.all():
         unread = np.nansum(days["expected"][days["status"] == sufficiency.NO_READING])
         notes.append(
-            f"{(~counted).sum()} of {len(counted)} days are in no total: {sufficiency.reasons(days['status'])}."
+            f"{(~counted).sum()} of {len(counted)} days are in no total: "
+            f"{sufficiency.reasons(days['status'])}."
             + (
                 f" The baseline expects {number(unread)} {unit or 'units'} on those with no reading."
                 if unread

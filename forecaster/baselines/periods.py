@@ -45,7 +45,7 @@ class Period:
     def limited(self, what: str) -> "Period":
         if self.days > MOST_DAYS:
             raise ForecasterError(
-                f"The {what} period, {self}, has {self.days:,} days, and the limit is {MOST_DAYS:,}. Shorten it."
+                f"The {what} period, {self}, has {self.days:,} days; the limit is {MOST_DAYS:,}. Shorten it."
             )
         return self
 
@@ -66,7 +66,7 @@ def day_of(when: When, grid: Grid, option: str) -> int:
     wall = int(to_wall(np.array([to_instant(when, grid.zone, option)]), grid.zone)[0])
     if wall % DAY not in (0, grid.day_start * HOUR):
         raise ForecasterError(
-            f"{option} = {when!r} is not the start of a day in {grid.zone}. Give a date, such as '2027-01-11'."
+            f"{option} = {when!r} is not the start of a day in {grid.zone}. Give a date, as '2027-01-11'."
         )
     return wall // DAY
 

@@ -57,7 +57,8 @@ def frozen_baselines(db: Connection, name: str, series: str | None) -> dict[int,
     ).fetchall()
     if any(digest(extract) != stored_hash for _, stored_hash, _, extract, _ in rows):
         raise ForecasterError(
-            f"The stored extract of the baseline {name!r} no longer matches its hash. Restore a backup, or fit it again."
+            f"The stored extract of the baseline {name!r} no longer matches its hash. "
+            "Restore a backup, or fit it again."
         )
     return {key: Frozen(*texts) for key, _, *texts in rows}
 

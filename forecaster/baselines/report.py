@@ -1,6 +1,7 @@
 """The savings report: its parts, for the console, and one HTML file that needs no network."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 
 from forecaster.baselines import results
 from forecaster.baselines.doubts import Doubt
+from forecaster.baselines.extracts import Extract
 from forecaster.baselines.periods import Event
 from forecaster.baselines.recipe import Recipe
 from forecaster.baselines.results import AMOUNTS, amount, read_frame, span_text, unit_of
@@ -45,63 +47,28 @@ class Report:
 
 def report_parts(store: Store, savings_id: int, series: str | None = None) -> Report:
     """The report on stored savings. Of many series it lists all, and details `series` or the first."""
-    from forecaster.baselines import figures
-
     saved = results.read_savings(store, savings_id)
     names = saved.totals["series"].tolist()
     if (series := series or names[0]) not in names:
         raise UnknownNameError(f"series in the savings {savings_id} named", series, names)
     own = saved.totals[saved.totals["series"] == series]
-    total, months = own.iloc[0], saved.months[saved.months["series"] == series]
-    key, unit, question = int(total["baseline_id"]), unit_of(total), json.loads(total["question"])
-    baseline = read_frame(store, "FROM baselines WHERE baseline_id = ?", key).iloc[0]
-    before = read_frame(store, "FROM baseline_days WHERE baseline_id = ? ORDER BY time", key)
-    after = read_frame(
-        store, "FROM savings_days WHERE savings = ? AND series = ? ORDER BY time", savings_id, series
-    )
-    recipe, band = Recipe.from_json(baseline["recipe"]), f"{100 * saved.level:g}% interval"
-    driver = (
-        baseline["temperature"] if pd.notna(baseline["temperature"]) else next(iter(recipe.drivers), None)
-    )
+    total, question = own.iloc[0], json.loads(own["question"].iloc[0])
+    baseline = read_frame(store, "FROM baselines WHERE baseline_id = ?", int(total["baseline_id"])).iloc[0]
     sections = [
-        len(names) > 1
-        and Section(
-            "All series",
-            f"The sections below are for {series}. {' '.join(results.headline(own))}",
-            table=_amounts(saved.totals, "series", saved.totals["series"]),
-        ),
-        Section(
-            "Energy avoided so far",
-            "Expected less actual use, added up over the days that count.",
-            figures.cumulative(after, unit, band),
-        ),
-        Section(
-            "Day by day",
-            "The baseline's own days, then what it expects had nothing changed, beside the meter.",
-            figures.daily(before, after, unit, band),
-        ),
-        Section(
-            "Month by month",
-            f"Low and high bound each month's avoided energy at {100 * saved.level:g}%. They do not add up.",
-            figures.monthly(months, unit),
-            _amounts(months, "month", months["time"].dt.strftime("%b %Y")),
-        ),
-        driver
-        and Section(
-            f"Use against {driver}",
-            "A saving shows as the reporting days lying below the baseline's.",
-            figures.signature(before, after, driver, unit),
-        ),
+        *_charts(store, total, saved.months[saved.months["series"] == series]),
         _sources(total),
         _audit(total, baseline),
-        _declarations(recipe, question),
+        *_declarations(Recipe.from_json(baseline["recipe"]), question),
         _provenance(total, baseline),
     ]
+    if len(names) > 1:
+        text = f"The sections below are for {series}. {' '.join(results.headline(own))}"
+        sections.insert(
+            0, Section("All series", text, table=_amounts(saved.totals, "series", saved.totals["series"]))
+        )
     title = f"Savings of {series if len(names) == 1 else f'{len(names)} series'}, {span_text(total)}"
     notes = [*question["notes"], *total["notes"], *(f"Baseline: {note}" for note in baseline["notes"])]
-    return Report(
-        title, " ".join(results.headline(saved.totals)), notes, names, [one for one in sections if one]
-    )
+    return Report(title, " ".join(results.headline(saved.totals)), notes, names, sections)
 
 
 def report_html(store: Store, savings_id: int, series: str | None = None) -> str:
@@ -125,6 +92,38 @@ def write_report(store: Store, savings_id: int, path: Path, series: str | None =
         raise ForecasterError(
             f"Could not write {path}: {error.strerror}. The savings are stored, as number {savings_id}."
         ) from error
+
+
+def _charts(store: Store, total: "pd.Series[Any]", months: pd.DataFrame) -> Iterator[Section]:
+    from forecaster.baselines import figures
+
+    key, unit, level = int(total["baseline_id"]), unit_of(total), f"{100 * total['level']:g}%"
+    before = read_frame(store, "FROM baseline_days WHERE baseline_id = ? ORDER BY time", key)
+    query = "FROM savings_days WHERE savings = ? AND series = ? ORDER BY time"
+    after = read_frame(store, query, int(total["savings"]), total["series"])
+    yield Section(
+        "Energy avoided so far",
+        "Expected less actual use, added up over the days that count.",
+        figures.cumulative(after, unit, f"{level} interval"),
+    )
+    yield Section(
+        "Day by day",
+        "The baseline's own days, then what it expects had nothing changed, beside the meter.",
+        figures.daily(before, after, unit, f"{level} interval"),
+    )
+    yield Section(
+        "Month by month",
+        f"Low and high bound each month's avoided energy at {level}. They do not add up.",
+        figures.monthly(months, unit),
+        _amounts(months, "month", months["time"].dt.strftime("%b %Y")),
+    )
+    stored = read_frame(store, "SELECT extract FROM store.baselines WHERE baseline_id = ?", key)
+    for driver, driver_unit in Extract.from_json(stored["extract"][0]).meter.driver_units.items():
+        yield Section(
+            f"Use against {driver}",
+            "A saving shows as the reporting days lying below the baseline's.",
+            figures.signature(before, after, driver, driver_unit, unit),
+        )
 
 
 def _amounts(rows: pd.DataFrame, heading: str, labels: "pd.Series[Any]") -> pd.DataFrame:
@@ -161,13 +160,13 @@ def _audit(total: "pd.Series[Any]", baseline: "pd.Series[Any]") -> Section:
     ]
     return Section(
         "For auditors",
-        "A change-point regression with day types, on the same days, with the interval of ASHRAE Guideline 14. "
+        "A change-point regression with day types, on the same days, with ASHRAE Guideline 14's interval. "
         "That interval allows for no drift, and on real buildings it is too narrow.",
         table=pd.DataFrame(rows, columns=["method", "CV(RMSE)", "NMBE", "avoided", "low", "high"]),
     )
 
 
-def _declarations(recipe: Recipe, question: dict[str, Any]) -> Section | None:
+def _declarations(recipe: Recipe, question: dict[str, Any]) -> Iterator[Section]:
     rows = [("Baseline input", f"{name}: {doubt}") for name, doubt in recipe.doubts.items()]
     rows += [("Correlation", f"{one} and {other}: {value:g}") for one, other, value in recipe.correlations]
     doubts = {name: Doubt(**doubt) for name, doubt in question["doubts"].items()}
@@ -180,12 +179,9 @@ def _declarations(recipe: Recipe, question: dict[str, Any]) -> Section | None:
         rows.append(("Excluded", f"{event}. {event.note}"))
     for event in (Event(**one) for one in question["adjustments"]):
         rows.append(("Adjusted", f"{event}: {event.per_day:+g} ± {event.sd:g} a day. {event.note}"))
-    table = pd.DataFrame(rows, columns=["kind", "what"])
-    return (
-        Section("What was declared", "Uncertain inputs and non-routine events.", table=table)
-        if rows
-        else None
-    )
+    if rows:
+        table = pd.DataFrame(rows, columns=["kind", "what"])
+        yield Section("What was declared", "Uncertain inputs and non-routine events.", table=table)
 
 
 def _provenance(total: "pd.Series[Any]", baseline: "pd.Series[Any]") -> Section:
@@ -198,8 +194,9 @@ def _provenance(total: "pd.Series[Any]", baseline: "pd.Series[Any]") -> Section:
     ended = "converged" if baseline["converged"] else "did not converge"
     return Section(
         "Provenance",
-        f"Savings {total['savings']} against the baseline “{baseline['baseline']}”: {baseline['method']} with "
-        f"seed {baseline['seed']}, which {ended} in {baseline['iterations']} iterations. Zero readings count as "
-        f"{'missing' if baseline['fuel'] == 'electricity' else 'real'}. The warehouse keeps both extracts.",
+        f"Savings {total['savings']} against the baseline “{baseline['baseline']}”: {baseline['method']} "
+        f"with seed {baseline['seed']}, which {ended} in {baseline['iterations']} iterations. "
+        f"Zero readings count as {'missing' if baseline['fuel'] == 'electricity' else 'real'}. "
+        "The warehouse keeps both extracts.",
         table=pd.DataFrame({"": labels, "baseline": facts(baseline), "reporting": facts(total)}),
     )

@@ -60,7 +60,8 @@ class Savings:
             table = self.months.assign(month=self.months["time"].dt.strftime("%Y-%m"))[
                 ["month", "days", *AMOUNTS]
             ]
-        heading = f"Savings {self.id} against the baseline {totals['baseline'].iloc[0]!r}, {span_text(totals.iloc[0])}"
+        first = totals.iloc[0]
+        heading = f"Savings {self.id} against the baseline {first['baseline']!r}, {span_text(first)}"
         return _text(heading, table, [""]) + "\n" + self.summary
 
     @property

@@ -61,11 +61,11 @@ def _by_date(name: str, daily: "pd.Series[float]") -> Floats:
             f"typical lacks {name!r} on {values.isna().sum()} days of the year, "
             f"the first of them {first // 100:02}-{first % 100:02}. Give a whole year."
         )
-    return values.to_numpy(float)
+    return np.asarray(values, np.float64)
 
 
 def _without_clock_changes(zone: str) -> str:
-    """Typical years have 24 hours in every day. The summer offset keeps each local midnight in its own day."""
+    """Typical years have 24 hours in every day. The summer offset keeps local midnights in their day."""
     offsets = [datetime(2020, month, 1, tzinfo=ZoneInfo(zone)).utcoffset() for month in (1, 7)]
     hours = max(math.ceil(offset.total_seconds() / HOUR) if offset else 0 for offset in offsets)
     return f"Etc/GMT{-hours:+}"

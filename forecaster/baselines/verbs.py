@@ -185,7 +185,7 @@ def baseline_whatif(
     quantiles: Sequence[float] | None = None,
     series: str | None = None,
 ) -> pd.DataFrame:
-    """The daily use that a baseline expects at points with a `time` and daily values of any of its drivers."""
+    """The daily use that a baseline expects at points with a `time` and any of its drivers."""
     from forecaster.baselines.fitted import Fitted
     from forecaster.baselines.whatif import answer
 

@@ -59,7 +59,7 @@ def _imagined(store: Store, fitted: Fitted, table: pd.DataFrame) -> Extract:
         if name in table and table[name].dtype.kind != "f":
             raise ForecasterError(f"{name} = {table[name].iloc[0]!r} must be a number.")
         rows[name] = table[name].to_numpy() if name in table else unknown
-    return Extract.of(meter, layout.calendar, rows | {"target": unknown}, np.zeros(len(table), bool))
+    return Extract.of(meter, layout.calendar, rows | {"target": unknown}, *np.zeros((2, len(table)), bool))
 
 
 def _predicted(fitted: Fitted, extract: Extract, levels: Sequence[float]) -> Floats:

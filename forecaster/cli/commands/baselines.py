@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forecaster.cli.main import main
-from forecaster.cli.options import with_fleet, with_output, with_warehouse
+from forecaster.cli.options import EXISTING_FILE, series_option, with_fleet, with_output, with_warehouse
 from forecaster.cli.output import for_people, note, show
 
 if TYPE_CHECKING:
+    from forecaster.baselines import Savings
     from forecaster.warehouse import Warehouse
 
 
@@ -43,6 +44,9 @@ def _entries(fields: int) -> Any:
 
 _exclude_option = click.option(
     "--exclude", multiple=True, callback=_entries(3), metavar="START,END[,NOTE]", help="Days to leave out."
+)
+_report_option = click.option(
+    "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML report here."
 )
 _uncertain_option = click.option(
     "--uncertain",
@@ -82,7 +86,7 @@ def fit_baseline(warehouse: "Warehouse", name: str, **options: Any) -> None:
 @click.option("--start", help="[default: the end of the baseline]")
 @click.option("--end", help="The first day left out.  [default: after the newest whole day]")
 @click.option("--level", type=float, default=0.9, show_default=True, help="Of the intervals.")
-@click.option("--series", help="One series of a pattern.")
+@series_option
 @_uncertain_option
 @_exclude_option
 @click.option(
@@ -92,9 +96,9 @@ def fit_baseline(warehouse: "Warehouse", name: str, **options: Any) -> None:
     metavar="START,END,PER_DAY[,SD[,NOTE]]",
     help="Daily use that was added, or removed, by something other than the retrofit.",
 )
-@click.option("--typical", type=click.Path(path_type=Path), help="A typical weather year to normalise to.")
+@click.option("--typical", type=EXISTING_FILE, help="A typical weather year to normalise to.")
 @click.option("--comparison", multiple=True, help="An untouched building, or a pattern; may be repeated.")
-@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML report here.")
+@_report_option
 @with_fleet
 @with_output
 @with_warehouse
@@ -108,7 +112,7 @@ def savings(
 @main.command("stored-savings")
 @click.argument("savings_id", type=int)
 @click.option("--series", help="The series of a pattern that the report details.")
-@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML report here.")
+@_report_option
 @with_output
 @with_warehouse
 def stored_savings(
@@ -127,7 +131,16 @@ def baselines(warehouse: "Warehouse", output_format: str | None, output: Path | 
     show(warehouse.baselines()[columns], output_format, output)
 
 
-def _show_savings(result: Any, output_format: str | None, output: Path | None) -> None:
+@main.command("list-savings")
+@with_output
+@with_warehouse
+def list_savings(warehouse: "Warehouse", output_format: str | None, output: Path | None) -> None:
+    """List the stored savings, newest first."""
+    columns = ["savings", "baseline", "series", "unit", "start", "end", "level", "avoided", "low", "high"]
+    show(warehouse.list_savings()[columns], output_format, output)
+
+
+def _show_savings(result: "Savings", output_format: str | None, output: Path | None) -> None:
     if for_people(output_format, output):
         click.echo(result)
     else:

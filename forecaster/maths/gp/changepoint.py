@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 from scipy.special import stdtrit
 
-from forecaster.maths.gp.kernel import Array, Trend
+from forecaster.arrays import Floats
+from forecaster.maths.gp.kernel import Trend
 
 CANDIDATES = 20  # balance points tried, at quantiles of the temperature
 MIN_DAYS_BEYOND = 10  # a slope needs this many days beyond its balance point
@@ -18,12 +19,12 @@ class Regression:
     """Least squares on a trend's features, with the statistics of its own days."""
 
     trend: Trend
-    coefficients: Array
+    coefficients: Floats
     days: int
     rmse: float
     autocorrelation: float
 
-    def __call__(self, x: Array) -> Array:
+    def __call__(self, x: Floats) -> Floats:
         """The fitted use."""
         return self.trend(x) @ self.coefficients
 
@@ -41,7 +42,7 @@ class Regression:
         return float(t * correction * self.rmse * spread)
 
 
-def fit_regression(x: Array, y: Array, lines: list[int], temperature: int | None) -> Regression:
+def fit_regression(x: Floats, y: Floats, lines: list[int], temperature: int | None) -> Regression:
     """Regress on the columns `lines`, and on heating and cooling degrees where the BIC favours them."""
     hinges = [] if temperature is None else _best_hinges(trend_of(lines)(x), x[:, temperature], y)
     trend = trend_of(lines, [(temperature or 0, knot, slope) for knot, slope in hinges])
@@ -60,7 +61,7 @@ def trend_of(lines: list[int], hinges: list[tuple[int, float, float]] | None = N
     return Trend(columns.astype(int), knots, slopes, floors)
 
 
-def _best_hinges(others: Array, temperature: Array, y: Array) -> list[tuple[float, float]]:
+def _best_hinges(others: Floats, temperature: Floats, y: Floats) -> list[tuple[float, float]]:
     """The best of no hinge, a heating one, a cooling one and both, as (knot, slope). None lowers use."""
     edge = min(MIN_DAYS_BEYOND / len(y), 0.5)
     knots = np.quantile(temperature, np.linspace(edge, 1 - edge, CANDIDATES))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecaster.maths.gp.kernel import Array
+from forecaster.arrays import Floats
 
 FREEDOM = 2.0  # of the Student t; the yearly changes of real buildings have tails this heavy
 GROUP_DOUBT = 0.5  # the prior's standard deviation on the log of a group's drift, relative to the usual
@@ -19,8 +19,8 @@ class Placebo:
     each day. `steady` and `drift` are the variance and the squared t scale of the errors' sum.
     """
 
-    errors: Array
-    loads: Array
+    errors: Floats
+    loads: Floats
     steady: float
     drift: float
 
@@ -29,7 +29,7 @@ class Placebo:
 class Comparison:
     """What a group shares, as a share of each day's load, and the factor on the drift that is left."""
 
-    common: Array
+    common: Floats
     factor: float
 
 
@@ -57,7 +57,7 @@ def compare(group: list[Placebo]) -> Comparison:
     return Comparison(weight * _middle(shares), float(factor))
 
 
-def _shared_weight(shares: Array) -> float:
+def _shared_weight(shares: Floats) -> float:
     """How much of the group's median, month by month, is more than the luck of which buildings it has."""
     blocks = np.array_split(shares, -(-shares.shape[1] // BLOCK_DAYS), axis=1)
     months = np.column_stack(
@@ -69,6 +69,6 @@ def _shared_weight(shares: Array) -> float:
     return max(1 - float(luck.sum()) / max(float(middle @ middle), 1e-12), 0.0)
 
 
-def _middle(values: Array) -> Array:
+def _middle(values: Floats) -> Floats:
     """The median of each column's numbers, or 0 where it has none."""
     return np.asarray(np.nanmedian(np.where(np.isnan(values).all(axis=0), 0.0, values), axis=0))

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, lapack
 from scipy.optimize import minimize
 
-from forecaster.maths.gp.kernel import Array, Days, Family, Kernel, days_apart
+from forecaster.arrays import Floats
+from forecaster.maths.gp.kernel import Days, Family, Kernel, days_apart
 
 PRIOR_REACH = 5.0  # a parameter stays within this many prior standard deviations
 JITTER = 1e-10  # of the largest variance; keeps a meter without noise solvable
@@ -21,26 +22,26 @@ class Evidence:
     """
 
     value: float
-    gradient: Array
-    information: Array
+    gradient: Floats
+    information: Floats
 
 
 @dataclass(frozen=True)
 class ExactFit:
     """The most probable free parameters."""
 
-    p: Array
+    p: Floats
     converged: bool
     iterations: int
 
 
-def factor(covariance: Array) -> Array:
+def factor(covariance: Floats) -> Floats:
     """The lower Cholesky factor; the argument is overwritten."""
     covariance[np.diag_indices_from(covariance)] += JITTER * covariance.diagonal().max()
     return np.asarray(cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False))
 
 
-def evidence(family: Family, p: Array, days: Days, y: Array) -> Evidence:
+def evidence(family: Family, p: Floats, days: Days, y: Floats) -> Evidence:
     """Evaluate the evidence (Rasmussen and Williams, equations 5.8 and 5.9) with one inversion."""
     kernel = family.kernel(p)
     smooth, noise, drift = kernel.smooth(days.x, days.x), kernel.noise(days, days), kernel.drift(days, days)
@@ -69,13 +70,13 @@ def evidence(family: Family, p: Array, days: Days, y: Array) -> Evidence:
     )
 
 
-def fit_exact(family: Family, days: Days, y: Array) -> ExactFit:
+def fit_exact(family: Family, days: Days, y: Floats) -> ExactFit:
     """Maximise the evidence, from the prior's mean."""
     # In units of the information at the start, L-BFGS needs about half the evaluations.
     unit = evidence(family, family.prior_mean, days, y).information.diagonal() ** -0.5
     reach = PRIOR_REACH * family.prior_sd / unit
 
-    def loss(step: Array) -> tuple[float, Array]:
+    def loss(step: Floats) -> tuple[float, Floats]:
         found = evidence(family, family.prior_mean + unit * step, days, y)
         return -found.value, -unit * found.gradient
 
@@ -92,14 +93,14 @@ def fit_exact(family: Family, days: Days, y: Array) -> ExactFit:
 
 # Each term below belongs to one parameter. With D the derivative of the covariance in that
 # parameter, it is the pair (D @ alpha, trace(inverse @ D)).
-Term = tuple[Array, float]
+Term = tuple[Floats, float]
 
 
-def _scaling(derivative: Array, inverse: Array, alpha: Array) -> Term:
+def _scaling(derivative: Floats, inverse: Floats, alpha: Floats) -> Term:
     return derivative @ alpha, float(np.vdot(inverse, derivative))
 
 
-def _noise_terms(kernel: Kernel, days: Days, noise: Array, inverse: Array, alpha: Array) -> list[Term]:
+def _noise_terms(kernel: Kernel, days: Days, noise: Floats, inverse: Floats, alpha: Floats) -> list[Term]:
     push, traces = noise @ alpha, np.einsum("ij,ij->i", inverse, noise)
     memory_push, memory_trace = _scaling(noise * days_apart(days, days), inverse, alpha)
     log_load, forgetting = np.log(days.load), 1 - kernel.memory
@@ -110,7 +111,7 @@ def _noise_terms(kernel: Kernel, days: Days, noise: Array, inverse: Array, alpha
     ]
 
 
-def _length_terms(z: Array, smooth: Array, inverse: Array, alpha: Array) -> list[Term]:
+def _length_terms(z: Floats, smooth: Floats, inverse: Floats, alpha: Floats) -> list[Term]:
     """D is smooth * (z_i - z_j)^2. Expanding the square avoids a matrix for each input."""
     column, weighted = alpha[:, None], inverse * smooth
     pushes = z * z * (smooth @ column) - 2 * z * (smooth @ (z * column)) + smooth @ (z * z * column)
@@ -118,8 +119,8 @@ def _length_terms(z: Array, smooth: Array, inverse: Array, alpha: Array) -> list
     return list(zip(pushes.T, traces, strict=True))
 
 
-def _inverse(lower: Array) -> Array:
+def _inverse(lower: Floats) -> Floats:
     triangle, _ = lapack.dpotri(lower, lower=True, overwrite_c=True)
-    inverse: Array = np.add(triangle, triangle.T, order="C")
+    inverse: Floats = np.add(triangle, triangle.T, order="C")
     inverse[np.diag_indices_from(inverse)] /= 2
     return inverse

@@ -8,23 +8,23 @@ move at once, and then all odd days.
 import numpy as np
 from scipy.linalg import blas, cho_solve, lapack, solve_triangular
 
+from forecaster.arrays import Floats, Ints
 from forecaster.maths.gp.exact import factor
 from forecaster.maths.gp.inputs import Beliefs
-from forecaster.maths.gp.kernel import DRIFT, OFF, SMOOTH, YEAR, Array, Days, Indices, Kernel
+from forecaster.maths.gp.kernel import SMOOTH, Days, Kernel
 
-BASIS_ERROR = 1e-2  # the variance that the basis may miss, as a share of the noise's
+BASIS_ERROR = 3e-3  # the variance that the basis may miss, as a share of the noise's
 MAX_RANK = 500
-DRIFT_KNOT_DAYS = 14
 STRIDES = (1.0, 0.5, 1.0, 0.25)  # 1 is a fresh draw from the prior, which can jump between modes
 
 
-def choose_basis(kernel: Kernel, days: Days, beliefs: Beliefs, u: Array) -> Array:
+def choose_basis(kernel: Kernel, days: Days, beliefs: Beliefs, u: Floats) -> Floats:
     """Points that span the smooth term wherever the inputs may go, by pivoted Cholesky."""
-    doubtful = beliefs.rows(beliefs.sd.any(axis=1))
+    doubtful, size = beliefs.rows(np.flatnonzero(beliefs.sd.any(axis=1))), u.shape[1]
+    diagonals = np.array([[1.0], [-1.0]]) ** np.arange(size) / np.sqrt(size)
+    directions = np.unique(np.vstack([np.eye(size), diagonals]), axis=0)
     ones = np.ones((len(doubtful.mean), 1))
-    reaches = [
-        doubtful.at(reach * ones * axis) for axis in np.eye(u.shape[1]) for reach in (-3.5, -1.5, 1.5, 3.5)
-    ]
+    reaches = [doubtful.at(reach * ones * way) for way in directions for reach in (-3.5, -1.5, 1.5, 3.5)]
     candidates = np.vstack([beliefs.at(u), beliefs.mean, *reaches])
     residual = np.full(len(candidates), np.exp(kernel.parameters[SMOOTH]))
     enough = max(BASIS_ERROR * np.median(kernel.noise_sd(days)) ** 2, 1e-8 * residual[0])
@@ -44,11 +44,11 @@ def choose_basis(kernel: Kernel, days: Days, beliefs: Beliefs, u: Array) -> Arra
 class Sampler:
     """Draws from p(u | y) under one kernel. Days are in order."""
 
-    def __init__(self, kernel: Kernel, basis: Array, days: Days, beliefs: Beliefs, y: Array) -> None:
+    def __init__(self, kernel: Kernel, basis: Floats, days: Days, beliefs: Beliefs, y: Floats) -> None:
         """Prepare all that does not depend on u."""
         self._kernel, self._smooth, self._beliefs, self._y = kernel, kernel.smooth_to(basis), beliefs, y
         self._whitener, _ = lapack.dtrtri(factor(self._smooth(basis)), lower=True)
-        self._drift = _drift_features(kernel, days)
+        self._drift = kernel.past_drift(days)
         self._sd = kernel.noise_sd(days)
         # The noise's innovation on day i is own[i] * e[i] - carried[i] * e[i - 1], with e in sds.
         memory = np.append(0.0, kernel.correlation(np.diff(days.day)))
@@ -60,7 +60,7 @@ class Sampler:
         )
         self._blocks = [(block, beliefs.rows(block)) for block in blocks if len(block)]
 
-    def sweep(self, u: Array, rng: np.random.Generator) -> Array:
+    def sweep(self, u: Floats, rng: np.random.Generator) -> Floats:
         """Draw the weights given u, then a new u given the weights."""
         x = self._beliefs.at(u)
         smooth = blas.dtrmm(1.0, self._whitener, self._smooth(x).T, lower=True).T
@@ -72,7 +72,7 @@ class Sampler:
             u[block], errors[block] = self._move(block, beliefs, u[block], weights, errors, rng)
         return u
 
-    def _draw_weights(self, features: Array, rng: np.random.Generator) -> Array:
+    def _draw_weights(self, features: Floats, rng: np.random.Generator) -> Floats:
         white = self._innovations(features / self._sd[:, None])
         precision = white.T @ white
         precision[np.diag_indices_from(precision)] += 1
@@ -83,20 +83,20 @@ class Sampler:
         )
         return np.asarray(cho_solve((lower, True), pull, check_finite=False) + scatter)
 
-    def _innovations(self, values: Array) -> Array:
-        white = self._own[:, None] * values
+    def _innovations(self, values: Floats) -> Floats:
+        white: Floats = self._own[:, None] * values
         white[1:] -= self._carried[1:, None] * values[:-1]
         return white
 
     def _move(
         self,
-        block: Indices,
+        block: Ints,
         beliefs: Beliefs,
-        u: Array,
-        weights: Array,
-        errors: Array,
+        u: Floats,
+        weights: Floats,
+        errors: Floats,
         rng: np.random.Generator,
-    ) -> tuple[Array, Array]:
+    ) -> tuple[Floats, Floats]:
         """Metropolis steps for days that are not neighbours. Proposals leave the prior unchanged."""
         smooth, trend, drift = np.split(weights, [len(self._whitener), len(weights) - self._drift.shape[1]])
         smooth = self._whitener.T @ smooth
@@ -113,20 +113,9 @@ class Sampler:
             u, error = np.where(accepted[:, None], proposed, u), np.where(accepted, new_error, error)
         return u, error
 
-    def _given_neighbours(self, errors: Array) -> tuple[Array, Array]:
+    def _given_neighbours(self, errors: Floats) -> tuple[Floats, Floats]:
         """The mean and precision of each day's error, given all the others."""
         link = (self._own * self._carried)[1:]
         precision = self._own**2 + np.append(self._carried[1:] ** 2, 0.0)
         pull = np.append(0.0, link * errors[:-1]) + np.append(link * errors[1:], 0.0)
         return pull / precision, precision
-
-
-def _drift_features(kernel: Kernel, days: Days) -> Array:
-    """The walk back from day 0, straight between knots: one ramp for each step."""
-    if kernel.parameters[DRIFT] <= OFF:
-        return np.empty((len(days.day), 0))
-    knots_back = -days.day / DRIFT_KNOT_DAYS
-    ramps = np.clip(knots_back[:, None] - np.arange(np.ceil(knots_back.max())), 0, 1)
-    return np.asarray(
-        ramps * days.load[:, None] * np.sqrt(np.exp(kernel.parameters[DRIFT]) * DRIFT_KNOT_DAYS / YEAR)
-    )

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import erf
 
-from forecaster.maths.gp.kernel import Array, Indices, Mask
+from forecaster.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,19 @@ class Beliefs:
     in `columns`: those that are uncertain on some day.
     """
 
-    mean: Array
-    sd: Array
-    flat: Mask
-    correlation: Array
-    columns: Indices
+    mean: Floats
+    sd: Floats
+    flat: Bools
+    correlation: Floats
+    columns: Ints
 
     @classmethod
     def of(
-        cls, mean: Array, sd: Array | float = 0.0, flat: Mask | bool = False, correlation: Array | None = None
+        cls,
+        mean: Floats,
+        sd: Floats | float = 0.0,
+        flat: Bools | bool = False,
+        correlation: Floats | None = None,
     ) -> Self:
         """By default inputs are known exactly; those that are not are normal and independent."""
         sd, flat = np.broadcast_to(sd, mean.shape), np.broadcast_to(flat, mean.shape)
@@ -35,10 +39,10 @@ class Beliefs:
         return cls(mean, sd, flat, correlation, np.flatnonzero(sd.any(axis=0)))
 
     @cached_property
-    def _mixing(self) -> Array:
+    def _mixing(self) -> Floats:
         return np.linalg.cholesky(self.correlation[np.ix_(self.columns, self.columns)]).T
 
-    def at(self, u: Array) -> Array:
+    def at(self, u: Floats) -> Floats:
         """The inputs that u stands for."""
         z, flat = u @ self._mixing, self.flat[:, self.columns]
         z[flat] = np.sqrt(3) * erf(z[flat] / np.sqrt(2))
@@ -46,20 +50,20 @@ class Beliefs:
         x[:, self.columns] += self.sd[:, self.columns] * z
         return x
 
-    def draw(self, rng: np.random.Generator) -> Array:
+    def draw(self, rng: np.random.Generator) -> Floats:
         """A draw of u."""
         return rng.standard_normal((len(self.mean), len(self.columns)))
 
-    def rows(self, chosen: Indices | Mask | slice) -> Self:
+    def rows(self, chosen: Ints | Bools | slice) -> Self:
         """The beliefs about some of the days."""
         return replace(self, mean=self.mean[chosen], sd=self.sd[chosen], flat=self.flat[chosen])
 
-    def standardised(self, centre: Array, unit: Array) -> Self:
+    def standardised(self, centre: Floats, unit: Floats) -> Self:
         """The same beliefs about (x - centre) / unit."""
         return replace(self, mean=(self.mean - centre) / unit, sd=self.sd / unit)
 
 
-def shrink(readings: Array, usual: Array, true_sd: float, sensor_sd: float) -> tuple[Array, float]:
+def shrink(readings: Floats, usual: Floats, true_sd: float, sensor_sd: float) -> tuple[Floats, float]:
     """The mean and standard deviation of the truth behind a noisy sensor's readings.
 
     The truth varies by `true_sd` about `usual`. Centring it on the reading instead would

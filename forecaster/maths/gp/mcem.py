@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forecaster.arrays import Floats
 from forecaster.maths.gp.exact import PRIOR_REACH, evidence
 from forecaster.maths.gp.gibbs import Sampler, choose_basis
 from forecaster.maths.gp.inputs import Beliefs
-from forecaster.maths.gp.kernel import Array, Days, Family
+from forecaster.maths.gp.kernel import Days, Family
 
 CHAINS = 4
 SWEEPS = 3  # of the sampler, in an iteration
@@ -30,10 +31,10 @@ Watch = Callable[[range], Iterable[int]]
 
 @dataclass(frozen=True)
 class Mcem:
-    """The result: for each kept sample its chain's parameters (k, p) and its u (k, n, c)."""
+    """The result: kept samples of the parameters (k, p), whose mean is the estimate, and of u (k, n, c)."""
 
-    p: Array
-    u: Array
+    p: Floats
+    u: Floats
     converged: bool
     iterations: int
     error: float  # the largest Monte Carlo error, on the scale of TOLERANCE
@@ -41,7 +42,7 @@ class Mcem:
 
 class _Chain:
     def __init__(
-        self, family: Family, start: Array, days: Days, beliefs: Beliefs, y: Array, seed: list[int]
+        self, family: Family, start: Floats, days: Days, beliefs: Beliefs, y: Floats, seed: list[int]
     ) -> None:
         self._family, self._days, self._beliefs, self._y = family, days, beliefs, y
         self._rng = np.random.default_rng(seed)
@@ -72,10 +73,10 @@ class _Chain:
 
 def fit_mcem(
     family: Family,
-    start: Array,
+    start: Floats,
     days: Days,
     beliefs: Beliefs,
-    y: Array,
+    y: Floats,
     seed: int,
     watch: Watch = iter,
 ) -> Mcem:
@@ -94,10 +95,11 @@ def fit_mcem(
             break
     kept = np.linspace(done // 2, done, KEPT).astype(int)
     u = np.array([chain.us[index] for chain in chains for index in kept])
-    return Mcem(np.repeat(later.mean(axis=1), KEPT, axis=0), u, error <= TOLERANCE, done, error)
+    p = np.array([chain.ps[index] for chain in chains for index in kept])
+    return Mcem(p, u, error <= TOLERANCE, done, error)
 
 
-def monte_carlo_error(traces: Array) -> Array:
+def monte_carlo_error(traces: Floats) -> Floats:
     """The error of the mean of traces (chains, iterations, parameters), for each parameter.
 
     It is the larger of two things: the batch-means standard error with whole chains as batches,

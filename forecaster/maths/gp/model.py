@@ -4,23 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forecaster.arrays import Floats, Ints
 from forecaster.maths.gp.changepoint import Regression, fit_regression
 from forecaster.maths.gp.drift import FREEDOM
 from forecaster.maths.gp.exact import fit_exact
 from forecaster.maths.gp.inputs import Beliefs
-from forecaster.maths.gp.kernel import (
-    DRIFT,
-    GROWTH,
-    LENGTHS,
-    MEMORY,
-    NOISE,
-    SMOOTH,
-    Array,
-    Days,
-    Family,
-    Indices,
-    Kernel,
-)
+from forecaster.maths.gp.kernel import DRIFT, GROWTH, LENGTHS, MEMORY, NOISE, SMOOTH, Days, Family, Kernel
 from forecaster.maths.gp.mcem import Watch, fit_mcem
 from forecaster.maths.gp.predict import Conditioned, Posterior, Prediction
 
@@ -35,8 +24,8 @@ LENGTH, LENGTH_DOUBT = 3.0, 1.0
 class Problem:
     """A meter's days, in order, and the roles of its inputs."""
 
-    y: Array
-    day: Indices
+    y: Floats
+    day: Ints
     beliefs: Beliefs
     lines: list[int]  # inputs whose effect goes on beyond the data, as a straight line
     temperature: int | None  # the input that may have balance points
@@ -46,8 +35,8 @@ class Problem:
 class Solution:
     """What a fit finds: samples of the full parameters (k, p) and of u (k, n, c)."""
 
-    parameters: Array
-    u: Array
+    parameters: Floats
+    u: Floats
     converged: bool
     iterations: int
     error: float
@@ -89,9 +78,9 @@ class Model:
     def predict(
         self,
         solution: Solution,
-        day: Indices,
+        day: Ints,
         beliefs: Beliefs,
-        sums: Array,
+        sums: Floats,
         seed: int,
         *,
         same_noise: bool = True,
@@ -104,7 +93,7 @@ class Model:
         )
         return found.scaled(self.unit)
 
-    def fitted(self, solution: Solution) -> Array:
+    def fitted(self, solution: Solution) -> Floats:
         """The curve plus the drift on the model's own days, at the inputs as they were known."""
         means = [
             Conditioned(kernel, days, self.y).means(days, [self.days.x], same_noise=False)
@@ -112,11 +101,11 @@ class Model:
         ]
         return np.asarray(self.unit * np.hstack(means).mean(axis=1))
 
-    def regress(self, x: Array) -> Array:
+    def regress(self, x: Floats) -> Floats:
         """The change-point regression's answer for raw inputs."""
         return self.unit * self.regression((x - self.centre) / self.spread)
 
-    def load(self, x: Array) -> Array:
+    def load(self, x: Floats) -> Floats:
         """The rough use for raw inputs, which scales the noise and the drift."""
         return self.unit * self._load((x - self.centre) / self.spread)
 
@@ -129,10 +118,10 @@ class Model:
         explained = np.mean(((means[:, 1] - means[:, 0]) / kernel.noise_sd(self.days)) ** 2)
         return max(1 - float(explained), 0.15)
 
-    def _days(self, day: Indices, beliefs: Beliefs) -> Days:
+    def _days(self, day: Ints, beliefs: Beliefs) -> Days:
         return Days(beliefs.mean, day - self._last_day, self._load(beliefs.mean))
 
-    def _load(self, x: Array) -> Array:
+    def _load(self, x: Floats) -> Floats:
         return np.maximum(np.abs(self.regression(x)), LEAST_LOAD)
 
     def _samples(self, solution: Solution) -> list[tuple[Kernel, Days]]:

@@ -8,9 +8,10 @@ import numpy as np
 from scipy.linalg import cho_solve
 from scipy.special import ndtri, stdtrit
 
+from forecaster.arrays import Floats, Ints
 from forecaster.maths.gp.exact import factor
 from forecaster.maths.gp.inputs import Beliefs
-from forecaster.maths.gp.kernel import Array, Days, Indices, Kernel
+from forecaster.maths.gp.kernel import Days, Kernel
 
 INPUT_DRAWS = 480
 LATTICE, GENERATOR = 4181, 2584  # consecutive Fibonacci numbers spread points evenly over a square
@@ -24,18 +25,18 @@ class Prediction:
     normal errors; `drift` is the squared scale of a Student t with `freedom` degrees.
     """
 
-    centres: Array
-    curve: Array
-    noise: Array
-    drift: Array
+    centres: Floats
+    curve: Floats
+    noise: Floats
+    drift: Floats
     freedom: float
 
     @property
-    def mean(self) -> Array:
+    def mean(self) -> Floats:
         """The expected value of each sum."""
         return np.asarray(self.centres.mean(axis=1))
 
-    def quantiles(self, levels: list[float]) -> Array:
+    def quantiles(self, levels: list[float]) -> Floats:
         """Quantiles (k, levels), by a fixed lattice over the errors, so that they repeat exactly."""
         normal, heavy, order = _lattice(self.freedom)
         values = self.centres[:, order % self.centres.shape[1]]
@@ -45,7 +46,7 @@ class Prediction:
         below = place.astype(int)
         return np.asarray(values[:, below] + (place - below) * (values[:, below + 1] - values[:, below]))
 
-    def half_widths(self, level: float) -> dict[str, Array]:
+    def half_widths(self, level: float) -> dict[str, Floats]:
         """Half the width that each source would give the interval by itself."""
         top = (1 + level) / 2
         low, high = np.quantile(self.centres, [1 - top, top], axis=1)
@@ -72,11 +73,11 @@ class Prediction:
         curve, noise = self.curve + other.curve + other.drift, self.noise + other.noise
         return replace(self.plus(-other.centres), curve=curve, noise=noise)
 
-    def plus(self, offsets: Array) -> Self:
+    def plus(self, offsets: Floats) -> Self:
         """With independent offsets (k, draws) added to the centres."""
         draws = np.arange(max(self.centres.shape[1], offsets.shape[1]))
         return replace(
-            self, centres=sum(part.take(draws, axis=1, mode="wrap") for part in (self.centres, offsets))
+            self, centres=np.add(*(part.take(draws, axis=1, mode="wrap") for part in (self.centres, offsets)))
         )
 
     def with_drift(self, factor: float, freedom: float) -> Self:
@@ -87,14 +88,14 @@ class Prediction:
 class Conditioned:
     """The GP given the energy, for one sample of the parameters and the training inputs."""
 
-    def __init__(self, kernel: Kernel, days: Days, y: Array) -> None:
+    def __init__(self, kernel: Kernel, days: Days, y: Floats) -> None:
         """Factorise the covariance."""
         self.kernel, self._days = kernel, days
         self._noise, self._drift = kernel.noise(days, days), kernel.drift(days, days)
         self._lower = factor(kernel.curve(days.x, days.x) + self._noise + self._drift)
         self._alpha = cho_solve((self._lower, True), y, check_finite=False)
 
-    def means(self, new: Days, inputs: list[Array], *, same_noise: bool) -> Array:
+    def means(self, new: Days, inputs: list[Floats], *, same_noise: bool) -> Floats:
         """The expected use of each new day (rows) under each set of inputs (columns)."""
         kernel, old = self.kernel, self._days
         in_time = kernel.drift(new, old) @ self._alpha
@@ -106,7 +107,7 @@ class Conditioned:
             [smooth(x) @ self._alpha + kernel.features(x) @ trend + in_time for x in inputs]
         )
 
-    def variances(self, new: Days, sums: Array, *, same_noise: bool) -> Array:
+    def variances(self, new: Days, sums: Floats, *, same_noise: bool) -> Floats:
         """The variance of each sum's error that is due to the curve, the noise and the drift.
 
         The error is sums @ new - gains @ old, and the three terms of both are independent.
@@ -127,14 +128,14 @@ class Posterior:
     """All that a fit knows: the energy, and samples of the kernel and of the training days."""
 
     samples: list[tuple[Kernel, Days]]
-    y: Array
+    y: Floats
     freedom: float
 
     def predict(
         self,
         new: Days,
         beliefs: Beliefs,
-        sums: Array,
+        sums: Floats,
         seed: int,
         *,
         same_noise: bool = True,
@@ -161,12 +162,12 @@ class Posterior:
         return Prediction(sums @ daily, curve, noise, drift, self.freedom)
 
 
-def _row_dots(a: Array, b: Array) -> Array:
+def _row_dots(a: Floats, b: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", a, b))
 
 
 @cache
-def _lattice(freedom: float) -> tuple[Array, Array, Indices]:
+def _lattice(freedom: float) -> tuple[Floats, Floats, Ints]:
     index = np.arange(LATTICE)
     normal = ndtri((index * GENERATOR % LATTICE + 0.5) / LATTICE)
     return normal, stdtrit(freedom, (index + 0.5) / LATTICE), np.random.default_rng(0).permutation(LATTICE)
