@@ -7,7 +7,8 @@ import shutil
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
-from ctypes import c_longlong
+from ctypes import Structure, c_double, c_long
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -26,81 +27,102 @@ _HALF_RUNS = f"""
     GROUP BY run HAVING least(count(origin), count(time), count(slot)) <> {STEPS_PER_RUN}"""
 
 
+class Progress(Structure):
+    """Shared with the worker: the last load and round that it acknowledged, and the phase that it is in."""
+
+    _fields_ = (
+        ("loaded", c_long),
+        ("done", c_long),
+        ("refusals", c_long),
+        ("phase", c_long),
+        ("lasted", c_double * 4),
+    )
+
+    @contextmanager
+    def during(self, phase):
+        self.phase, began = PHASES.index(phase), time.monotonic()
+        yield
+        self.lasted[self.phase] = time.monotonic() - began
+
+
 def kill_often(folder, kills):
     """Each worker takes up the work where the last was killed."""
-    context, dice = plant.processes(), random.Random(9)
+    context, dice, figures = plant.processes(), random.Random(9), Counter()
     plant.create(folder / "killed").close()
-    loaded, done, phase = (context.Value("q", 0, lock=False) for _ in range(3))
-    faults, hits = Counter(), Counter()
+    progress = context.RawValue(Progress)
     for kill in range(kills):
-        phase.value, aim = -1, kill % len(PHASES)
-        worker = context.Process(target=_work, args=(folder / "killed", loaded, done, phase))
-        worker.start()
         # Aim at each phase in turn, or nearly all kills would fall in the longest.
-        goal = done.value + (dice.randrange(2) if aim else 0)
-        while worker.is_alive() and not (done.value >= goal and phase.value in (aim, aim + 1)):
+        progress.phase, aim = -1, kill % len(PHASES)
+        # After a round undisturbed, the process is warm and knows how long each phase takes.
+        goal = progress.done + (dice.randrange(3) > 0 if aim else 0)
+        worker = context.Process(target=_work, args=(folder / "killed", progress))
+        worker.start()
+        while worker.is_alive() and not (progress.done >= goal and progress.phase in (aim, aim + 1)):
             time.sleep(0.0005)
-        time.sleep(dice.uniform(0, 0.2 if PHASES[aim] == "run" else 0.03))
-        faults["workers that failed"] += not worker.is_alive()
+        time.sleep(dice.uniform(0, progress.lasted[aim]))
+        figures["workers that failed"] += not worker.is_alive()
         worker.kill()
         worker.join()
-        hits[f"kills in {PHASES[phase.value]}"] += 1
-        faults.update(_damage(folder / "killed", loaded.value))
-    return {**faults, **_against_undisturbed(folder, "killed", done.value), **hits}
+        figures[f"kills in {PHASES[progress.phase]}"] += 1
+        figures.update(_damage(folder / "killed", progress.loaded))
+    return {**figures, **_against_undisturbed(folder / "killed", folder / "calm", progress.done)}
 
 
 def fill_disk(folder, disk=None):
     """`disk` is a folder on a small file system to fill up; without one, files get a size limit."""
-    context, home = plant.processes(), disk or folder
-    plant.create(home / "full").close()
-    loaded, done, refusals = (context.Value("q", 0, lock=False) for _ in range(3))
-    worker = context.Process(
-        target=_work_while_full, args=(home / "full", bool(disk), loaded, done, refusals)
-    )
-    worker.start()
-    worker.join()
-    faults = {"workers that failed": int(worker.exitcode != 0), **_damage(home / "full", loaded.value)}
-    return faults | _against_undisturbed(folder, home / "full", done.value) | {"refusals": refusals.value}
+    context = plant.processes()
+    progress = context.RawValue(Progress)
+    with TemporaryDirectory(dir=disk) as scratch:
+        plant.create(full := Path(scratch) / "full").close()
+        worker = context.Process(
+            target=_work_while_full, args=(full, _ballast if disk else _size_limit, progress)
+        )
+        worker.start()
+        worker.join()
+        figures = {"workers that failed": int(worker.exitcode != 0), "refusals": progress.refusals}
+        return (
+            figures
+            | _damage(full, progress.loaded)
+            | _against_undisturbed(full, folder / "calm", progress.done)
+        )
 
 
-def _work(folder, loaded, done, phase):
+def _work(folder, progress):
     plant.readings(NEW_YEAR, NEW_YEAR)
-    phase.value = 0
-    with forecaster.open(folder) as warehouse:
-        while True:
-            assert _advance(warehouse, loaded, done, phase)
+    with progress.during("open"):
+        warehouse = forecaster.open(folder)
+    while True:
+        assert _advance(warehouse, progress)
 
 
-def _advance(warehouse, loaded, done, phase=None):
-    number = done.value + 1
-    now = NEW_YEAR + number * STEP
-    phase = c_longlong() if phase is None else phase
-    phase.value = 1
-    warehouse.load(plant.readings(now - STEP, now))
-    loaded.value, phase.value = number, 2
-    marts.refresh(warehouse.store, "heat_15min")
-    phase.value = 3
-    delivered = warehouse.run("quarter", clock=lambda: now).status != "failed"
-    done.value += delivered
+def _advance(warehouse, progress):
+    now = NEW_YEAR + (progress.done + 1) * STEP
+    with progress.during("load"):
+        warehouse.load(plant.readings(now - STEP, now))
+        progress.loaded = progress.done + 1
+    with progress.during("refresh"):
+        marts.refresh(warehouse.store, "heat_15min")
+    with progress.during("run"):
+        delivered = warehouse.run("quarter", clock=lambda: now).status != "failed"
+    progress.done += delivered
     return delivered
 
 
-def _work_while_full(folder, really, loaded, done, refusals):
+def _work_while_full(folder, shortage, progress):
     """One process throughout, as a scheduler would be. It must get over each shortage by itself."""
     with forecaster.open(folder) as warehouse:
-        assert _advance(warehouse, loaded, done)
+        assert _advance(warehouse, progress)
         for room in (0, 300, 2_000, 5_000, 9_000, 20_000):
             warehouse.store.lease.reopen()
-            shortage = _ballast(folder.parent, room) if really else _size_limit(room)
-            with shortage, suppress(forecaster.ForecasterError):
-                while _advance(warehouse, loaded, done):
+            with shortage(folder, room), suppress(forecaster.ForecasterError):
+                while _advance(warehouse, progress):
                     pass
-            refusals.value += 1
-            assert _advance(warehouse, loaded, done)
+            progress.refusals += 1
+            assert _advance(warehouse, progress)
 
 
 @contextmanager
-def _size_limit(room):
+def _size_limit(_folder, room):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
     try:
@@ -141,9 +163,9 @@ def _damage(folder, loaded):
     }
 
 
-def _against_undisturbed(folder, name, done):
+def _against_undisturbed(disturbed, calm, done):
     results = []
-    for warehouse, first in ((forecaster.open(folder / name), done + 1), (plant.create(folder / "calm"), 1)):
+    for warehouse, first in ((forecaster.open(disturbed), done + 1), (plant.create(calm), 1)):
         with warehouse:
             for number in range(first, done + 2):
                 plant.step(warehouse, NEW_YEAR + number * STEP)

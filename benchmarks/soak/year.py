@@ -11,10 +11,17 @@ from benchmarks.soak.plant import STEP
 from forecaster.times import DAY, HOUR
 
 PARTS = 12
+# Small, so that 35,040 rounds fit into half an hour: weather and files are left to the nightly job.
 _JOBS = """
+[models.plain]
+target = "heat"
+step = "15min"
+
 [jobs.quarter]
 every = "15min"
-horizon = "6h"
+models = "plain"
+horizon = "1h"
+publish = false
 
 [jobs.nightly]
 every = "1d"
@@ -35,14 +42,16 @@ def live_through(folder, start, rounds, history_days=56, on_part=lambda *_: None
                 failed += plant.step(warehouse, now).status == "failed"
                 seconds.append(time.process_time() - began)
                 if now % HOUR == HOUR // 2:
-                    warehouse.run("nightly", clock=lambda now=now: now)
+                    failed += warehouse.run("nightly", clock=lambda now=now: now).status == "failed"
             parts.append((1000 * np.median(seconds), _resident_megabytes(), _stored_megabytes(warehouse)))
             on_part(len(parts), *parts[-1])
         slots = dict(
             plant.rows(warehouse, "SELECT job, count(*) FROM rounds WHERE status <> 'missed' GROUP BY job")
         )
-        runs, origins = plant.rows(warehouse, "SELECT count(*), count(DISTINCT origin) FROM runs")[0]
-        score = warehouse.scorecard(by_lead=False).iloc[0]
+        runs, origins = plant.rows(
+            warehouse, "SELECT count(*), count(DISTINCT origin) FROM runs WHERE model = 'plain'"
+        )[0]
+        score = warehouse.scorecard("plain", by_lead=False).iloc[0]
     milliseconds, resident, stored = np.array(parts).T
     return {
         "rounds that failed": failed,
