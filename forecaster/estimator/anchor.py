@@ -11,6 +11,7 @@ import numpy as np
 from forecaster.arrays import Floats
 from forecaster.estimator.clues import Cases, clues, warnings
 from forecaster.estimator.days import Days
+from forecaster.estimator.similar import similar_days
 from forecaster.maths.local import robust
 from forecaster.maths.local.robust import Pooling, Singles, combine
 from forecaster.maths.local.shape import shape_of
@@ -23,7 +24,7 @@ FREEDOM = 4.0
 # Distances between the knots of the mean and of the variance, in the logarithm of the lead.
 MEAN_KNOTS, VARIANCE_KNOTS = 0.3, 1.5
 # What the default coefficients are worth, in cases. Cases overlap more, and say less, the longer the lead.
-MEAN_BELIEF, MEAN_BELIEF_PER_DAY, VARIANCE_BELIEF, SCALE_BELIEF = 5.0, 7.0, 10.0, 2.0
+MEAN_BELIEF, MEAN_BELIEF_PER_DAY, VARIANCE_BELIEF, SCALE_BELIEF = 5.0, 15.0, 10.0, 2.0
 VARIANCE_ROUNDS = 5
 MOST_ERRORS = 6000
 WIDER, WIDER_PER_ROOT_DAY = 1.03, 0.01
@@ -38,10 +39,11 @@ class Correction:
     shape: Floats
 
 
-def correct(days: Days, floor: float, familiarity: Floats) -> Correction:
+def correct(days: Days, sizes: Floats | None, familiarity: Floats) -> Correction:
     """`familiarity` (steps ahead) falls from 1 to 0 as the conditions leave those of the history."""
     cases = Cases(days)
-    regressors, default = clues(cases, floor, familiarity)
+    similar = similar_days(days, sizes)
+    regressors, default = clues(cases, similar, familiarity)
     outcome, weights = cases.table(cases.ahead(days.standard)), cases.table(cases.ahead(days.seen))
     weights *= 0.5 ** (np.arange(days.known, dtype=np.float32)[::-1] / CASE_HALF_LIFE_DAYS)
     weights[:, :FIRST_DAYS_SKIPPED] = 0
@@ -56,7 +58,7 @@ def correct(days: Days, floor: float, familiarity: Floats) -> Correction:
     shift = refit(errors, _scale_by_lead(errors, weights, near) ** 2)
     errors = outcome - shift
     size = _scale_by_lead(errors, weights, near)
-    terms = warnings(cases, errors / size, shift / size, regressors, weights)
+    terms = warnings(cases, similar, errors / size, shift / size, regressors, weights)
     prior = np.full(terms.shape[1], 0.6 / terms.shape[1], np.float32)
     prior[0] += 0.3
     squares = (errors / size) ** 2

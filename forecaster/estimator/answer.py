@@ -1,7 +1,7 @@
 """What a forecast and a what-if return: a predictive density for each point, and what it rests on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,7 +32,7 @@ class Answer:
     extrapolated: Bools
     sensitivity: Mapping[str, Floats]
     sensitivity_sd: Mapping[str, Floats]
-    extra_sd: Floats = field(default_factory=lambda: np.zeros(1))
+    extra_sd: Floats
 
     @cached_property
     def mean(self) -> Floats:
@@ -63,7 +63,6 @@ class Answer:
         density = self.density
         median, scale = density.shape[shapes.MEDIAN], density.scale[:, None]
         away = scale * (shapes.at_levels(density.shape, levels) - median)
-        if self.extra_sd.any():
-            extra = self.extra_sd.reshape(-1, 1) * shapes.at_levels(shapes.normal(), levels)
-            away = np.sign(levels - 0.5) * np.hypot(away, extra)
+        extra = self.extra_sd[:, None] * shapes.at_levels(shapes.NORMAL, levels)
+        away = np.sign(levels - 0.5) * np.hypot(away, extra)
         return np.maximum(density.centre[:, None] + scale * median + away, density.floor)

@@ -1,23 +1,40 @@
-"""The table of stage 1's past values beside a mart. A refresh deletes the days that it changes."""
+"""The table of values derived from a mart's past, kept beside it. A refresh deletes the days that it changes.
+
+A row whose `part` is 0 holds stage 1's honest value for a step. Any other holds, in `spread`, the fitted
+size of that part of the days' likeness, as of the end of its day.
+"""
 
 import numpy as np
 
-from forecaster.arrays import Columns, length
+from forecaster.arrays import Columns, Floats, length
 from forecaster.marts.layout import cache_table
 from forecaster.storage.tables import Connection, among, fetch, insert, literal, quoted
 
-# Raise this when stage 1 would give other values for the same rows.
-VERSION = 1
+# Raise this when the same rows would give other values.
+VERSION = 2
 
-TYPES = {"serial_step": "BIGINT", "serial_day": "BIGINT", "expected": "DOUBLE", "spread": "DOUBLE"}
+TYPES = {
+    "serial_step": "BIGINT",
+    "serial_day": "BIGINT",
+    "part": "BIGINT",
+    "expected": "DOUBLE",
+    "spread": "DOUBLE",
+}
 
 
 def empty() -> Columns:
     return {name: np.empty(0, np.int64 if kind == "BIGINT" else float) for name, kind in TYPES.items()}
 
 
+def rows_of_sizes(day: int, step: int, sizes: Floats) -> Columns:
+    """Rounded to a hundredth of an octave, so that the last bits of the fit do not matter."""
+    constants = {"serial_step": step, "serial_day": day, "expected": 0.0}
+    rows: Columns = {name: np.full(len(sizes), value) for name, value in constants.items()}
+    return rows | {"part": np.arange(1, len(sizes) + 1), "spread": np.exp2(np.log2(sizes).round(2))}
+
+
 def read(db: Connection, mart: str, series: str, settings: int, days: range) -> Columns:
-    """The stored values of those days that were computed with these settings, in any order."""
+    """The stored rows of those days that were computed with these settings, in any order."""
     table = cache_table(mart)
     names = db.execute("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'cache'").fetchall()
     if table.lower() not in {f"cache.{form}".lower() for (name,) in names for form in (name, quoted(name))}:
@@ -30,15 +47,20 @@ def read(db: Connection, mart: str, series: str, settings: int, days: range) -> 
 
 
 def save(db: Connection, mart: str, rows: Columns) -> None:
-    """Keep one series' `Memory.unsaved()`, in place of the same days and of values from other settings."""
+    """Keep one series' `Memory.unsaved()`, in place of the same rows and of those from other settings."""
     if not length(rows):
         return
     table = cache_table(mart)
     columns = ", ".join(f"{name} {kind}" for name, kind in TYPES.items())
     db.execute(f"CREATE TABLE IF NOT EXISTS {table} (series VARCHAR, settings BIGINT, {columns})")
     owner = {"series": rows["series"][0], "settings": int(rows["settings"][0])}
-    same_days = among("serial_day", np.unique(rows["serial_day"]))
+    of_steps, of_sizes = (
+        among("serial_day", np.unique(rows["serial_day"][which]))
+        for which in (rows["part"] == 0, rows["part"] > 0)
+    )
     db.execute(
-        f"DELETE FROM {table} WHERE series = $series AND (settings <> $settings OR {same_days})", owner
+        f"""DELETE FROM {table} WHERE series = $series
+        AND (settings <> $settings OR (part = 0 AND {of_steps}) OR (part > 0 AND {of_sizes}))""",
+        owner,
     )
     insert(db, table, {name: rows[name] for name in TYPES}, constants=owner)

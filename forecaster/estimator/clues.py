@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.arrays import Floats
-from forecaster.estimator.days import Days, fading_mean
-from forecaster.estimator.similar import LARGEST_RESIDUAL, ahead, similar_days
+from forecaster.estimator.days import Days, ahead, fading_mean
+from forecaster.estimator.similar import Similar
 from forecaster.maths.local.robust import Singles
 
 Array = NDArray[Any]
@@ -50,17 +50,16 @@ class Cases:
         return self.tables([values])[:, 0]
 
 
-def clues(cases: Cases, floor: float, familiarity: Floats) -> tuple[Singles, Singles]:
+def clues(cases: Cases, similar: Similar, familiarity: Floats) -> tuple[Singles, Singles]:
     """The regressors (leads, clues, origins), and the coefficients (leads, clues) to use before any case."""
     days, known, unit = cases.days, cases.known, cases.per_spread
-    similar = similar_days(days, floor)
     # Kriging falls back to the mean far from the history, where only stage 1 can extrapolate.
     trust = familiarity.reshape(-1, days.slots)
     similar.demand[:, -1] = trust * similar.demand[:, -1] + (1 - trust) * similar.residual[:, -1]
     for departure in similar.weather:
         departure[:, -1] *= trust
 
-    standard = np.clip(days.standard, -LARGEST_RESIDUAL, LARGEST_RESIDUAL)
+    standard = days.bounded
     residual, expected = standard * days.spread, cases.ahead(days.expected)
     ratio = cases.level(residual, 3) / (cases.level(np.abs(days.expected), 3) + days.usual_spread)
     fresh = 0.7 * np.exp(-cases.lead / 0.15)
@@ -97,7 +96,9 @@ def _smoothing(slots: int, hours: float) -> Floats:
     return weights / weights.sum(axis=0) - np.eye(slots)
 
 
-def warnings(cases: Cases, errors: Singles, shift: Singles, regressors: Singles, weights: Singles) -> Singles:
+def warnings(
+    cases: Cases, similar: Similar, errors: Singles, shift: Singles, regressors: Singles, weights: Singles
+) -> Singles:
     """The terms of the variance (leads, terms, origins), each with a mean of about 1."""
     days, unit = cases.days, cases.per_spread * cases.days.usual_spread
     # How large the error was on each day, when forecast the day before.
@@ -107,6 +108,7 @@ def warnings(cases: Cases, errors: Singles, shift: Singles, regressors: Singles,
     found = {
         "constant": np.ones(1),
         "usual spread": unit,
+        "doubt": (similar.doubt / np.median(similar.doubt, axis=1, keepdims=True)).clip(0, 4) ** 2,
         "size of demand": size / (size.mean() + days.usual_spread) * unit,
         "errors of the last days": cases.level(missed, 2),
         "errors of the last weeks": cases.level(missed, 15),
@@ -116,7 +118,6 @@ def warnings(cases: Cases, errors: Singles, shift: Singles, regressors: Singles,
         "size of the correction": shift,
         "disagreement": regressors[:, 0] - regressors[:, 1],
         "last residual": regressors[:, 2],
-        "change": regressors[:, 5],
     }
     terms = np.concatenate(
         [

@@ -4,7 +4,7 @@ import numpy as np
 
 from forecaster.arrays import Columns, Floats, Ints, length, stack, take
 from forecaster.estimator.memory import Extent, Memory
-from forecaster.estimator.neighbourhoods import Evidence, Neighbourhoods
+from forecaster.estimator.neighbourhoods import Neighbourhoods
 from forecaster.estimator.regressors import Design
 from forecaster.estimator.scales import checkpoint, scales_at
 from forecaster.maths.local import regression
@@ -12,8 +12,11 @@ from forecaster.maths.local import regression
 POINTS_PER_BATCH = 4096
 # Before any data, noise is taken as these shares of the local demand and of the target's standard deviation.
 NOISE_OF_LEVEL, NOISE_OF_SD = 0.05, 0.03
-# Imagined rows have no noise of their own. A prior is taken to be off by this share.
-PRIOR_ERROR = 0.15
+# With no similar day at all, a value may be off by these shares of itself, and of how far it lies from the
+# days that were used.
+DOUBT_OF_VALUE, DOUBT_OF_REACH = 0.15, 0.5
+# Up to this leverage, the errors measured in the past already include that of the coefficients.
+USUAL_LEVERAGE = 0.5
 # Residuals of neighbouring days are alike, which makes a slope this much less certain than it looks.
 SLOPE_DOUBT = 2.0
 
@@ -46,25 +49,31 @@ def _fit(around: Neighbourhoods) -> Columns:
     level = target.centre / target.sd + evidence.moments[:, 0, -1] / evidence.moments[:, 0, 0]
     settings = design.directions(around.points), design.ridge, (NOISE_OF_LEVEL * level) ** 2 + NOISE_OF_SD**2
     fit = sloped = regression.posterior(evidence.moments, points, *settings)
-    if np.isnan(points[:, -len(design.terms) :]).any():
+    of_drivers = np.arange(len(design.ridge)) >= len(design.ridge) - len(design.terms)
+    if np.isnan(points[:, of_drivers]).any():
         # A driver that was left out still has a slope.
-        sloped = regression.posterior(evidence.moments, np.nan_to_num(points), *settings)
+        sloped = regression.posterior(
+            evidence.moments, np.where(np.isnan(points) & of_drivers, 0, points), *settings
+        )
 
     expected = np.where(unknown, np.nan, target.centre + target.sd * fit.mean)
-    variance = target.sd**2 * fit.noise * (1 + fit.leverage) + _prior_variance(evidence, expected)
+    value = target.centre / target.sd + fit.mean
+    unfamiliar = np.exp(-4 * evidence.days) * (
+        (DOUBT_OF_VALUE * value) ** 2 + (DOUBT_OF_REACH * (value - level)) ** 2
+    )
+    left_out = np.maximum(fit.noise - sloped.noise, 0)
+    doubt = unfamiliar + left_out + fit.noise * np.maximum(fit.leverage - USUAL_LEVERAGE, 0)
     slope_sd = SLOPE_DOUBT * np.sqrt(sloped.noise[:, None] * sloped.slope_leverage)
     return {
         "expected": expected,
-        "spread": np.sqrt(variance),
+        "spread": np.where(unknown, np.nan, target.sd * np.sqrt(fit.noise * (1 + fit.leverage))),
+        "doubt": target.sd * np.sqrt(doubt),
+        "prior_share": evidence.imagined / (evidence.imagined + evidence.days + 1e-9),
         "days": evidence.days,
         "leverage": fit.leverage,
         "slopes": _by_driver(around, target.sd * sloped.slopes, 0),
         "slope_sd": _by_driver(around, target.sd * slope_sd, np.nan),
     }
-
-
-def _prior_variance(evidence: Evidence, expected: Floats) -> Floats:
-    return (PRIOR_ERROR * expected * evidence.imagined / (evidence.imagined + evidence.days + 1e-9)) ** 2
 
 
 def _by_driver(around: Neighbourhoods, values: Floats, otherwise: float) -> Floats:

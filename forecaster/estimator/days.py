@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from forecaster.arrays import Bools, Columns, Floats, Ints
 from forecaster.estimator.scales import Scales
@@ -12,7 +15,9 @@ from forecaster.times import HOUR
 
 # No step's spread counts as less than this share of the usual one, so that quiet times do not dominate.
 LEAST_SPREAD = 0.1
-SPREAD_POWER = 0.7
+SPREAD_POWER = 0.5
+# In spreads.
+LARGEST_RESIDUAL = 8.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Days:
     serial_day: Ints
     drivers: Mapping[str, Floats]
     usual_spread: float
+    floor: float
 
     @property
     def slots(self) -> int:
@@ -40,6 +46,16 @@ class Days:
     @cached_property
     def standard(self) -> Floats:
         return self.residual / self.spread
+
+    @cached_property
+    def bounded(self) -> Floats:
+        """The standardised residuals with the wildest cut back."""
+        return np.clip(self.standard, -LARGEST_RESIDUAL, LARGEST_RESIDUAL)
+
+
+def ahead(grid: NDArray[Any], origins: int) -> NDArray[Any]:
+    """A view of (days, times of day) as (days ahead, origins, times of day)."""
+    return sliding_window_view(grid[1:], origins, axis=0).transpose(0, 2, 1)
 
 
 def clock_steps(rows: Columns, like: Columns, step_seconds: int) -> Ints:
@@ -50,7 +66,7 @@ def clock_steps(rows: Columns, like: Columns, step_seconds: int) -> Ints:
     return rows["serial_step"] + np.rint(change * (HOUR / step_seconds)).astype(np.int64)
 
 
-def lay_out(rows: Columns, cells: Ints, slots: int, scales: Scales) -> Days:
+def lay_out(rows: Columns, cells: Ints, slots: int, scales: Scales, floor: float) -> Days:
     """`cells` places each row: 0 is the first step ahead. Conditions that are missing repeat the day before."""
     known = -(int(cells.min()) // slots)
     count = known + max(int(cells.max()) // slots + 1, 0)
@@ -61,6 +77,7 @@ def lay_out(rows: Columns, cells: Ints, slots: int, scales: Scales) -> Days:
         laid[cells] = values
         return laid.reshape(count, slots)
 
+    rows = rows | {"expected": np.maximum(rows["expected"], floor)}
     residual, spread = grid(rows["target"] - rows["expected"]), grid(rows["spread"])
     seen = np.isfinite(residual)
     usual = float(spread[seen].mean() if seen.any() else np.nanmean(spread))
@@ -72,6 +89,7 @@ def lay_out(rows: Columns, cells: Ints, slots: int, scales: Scales) -> Days:
         spread=tempered(_filled(spread), usual),
         drivers={name: _filled(grid(scale.standard(rows[name]))) for name, scale in scales.drivers.items()},
         usual_spread=usual,
+        floor=floor,
         **{name: _filled(grid(rows[name])) for name in ("expected", "day_off", "public_holiday")},
     )
 

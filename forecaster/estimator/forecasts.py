@@ -45,14 +45,13 @@ class Outlook:
         near = cells < slots * min(MOST_DAYS_ANCHORED, max(MOST_STEPS_ANCHORED // slots, 1))
         shift, scale = np.zeros((2, len(cells)))
         if not near.all():
-            shift, shape = recent.level.shift(values["expected"]), recent.level.shape
-            scale = recent.level.scale_at(values["expected"], values["spread"])
+            (shift, scale), shape = recent.level.applied(values), recent.level.shape
         if near.any():
             ahead, cells = take(self.future | values, near), cells[near]
             days = recent.days(ahead)
             familiarity = np.ones(days.seen[days.known :].size)
             familiarity[cells] = _familiarity(recent, ahead)
-            correction = anchor.correct(days, recent.floor, familiarity)
+            correction = anchor.correct(days, self.recent.likeness(), familiarity)
             shift[near], scale[near], shape = (
                 correction.shift[cells],
                 correction.scale[cells],
@@ -71,9 +70,10 @@ def expected(memory: Memory, origin: int, points: Columns) -> Answer:
     """Stage 1 for any mart rows, at the level of demand as of `origin`."""
     recent = memory.remembered("recent", origin, lambda: look_back(memory, origin, take(points, slice(0)))[0])
     values, level = recent.expect(points), recent.level
-    centre = values["expected"] + level.shift(values["expected"])
-    scale = level.scale_at(values["expected"], values["spread"])
-    return _answer(recent, points, values, Density(centre, scale, level.shape, recent.floor))
+    shift, scale = level.applied(values)
+    return _answer(
+        recent, points, values, Density(values["expected"] + shift, scale, level.shape, recent.floor)
+    )
 
 
 def _familiarity(recent: Recent, ahead: Columns) -> Floats:
@@ -92,4 +92,5 @@ def _answer(recent: Recent, points: Columns, values: Columns, density: Density) 
         extrapolated=(values["days"] < LEAST_DAYS) | recent.beyond_history(points),
         sensitivity=dict(zip(drivers, values["slopes"].T, strict=True)),
         sensitivity_sd=dict(zip(drivers, values["slope_sd"].T, strict=True)),
+        extra_sd=values["doubt"],
     )

@@ -55,7 +55,8 @@ def _fill(memory: Memory, extent: Extent, days: range) -> None:
         wanted = list(run)
         part = _compute(memory, extent, wanted[0], wanted[-1])
         parts.append(take(part, np.isin(part["serial_day"], wanted)))
-    memory.keep(parts)
+    if parts:
+        memory.keep(parts)
 
 
 def _compute(memory: Memory, extent: Extent, first: int, last: int) -> Columns:
@@ -65,6 +66,7 @@ def _compute(memory: Memory, extent: Extent, first: int, last: int) -> Columns:
     if not length(rows):
         return cache.empty()
     values = _rounded(expect(memory, design, extent, rows, rows["serial_day"]))
+    values["part"] = np.zeros(length(rows), np.int64)
     return {name: (rows | values)[name] for name in cache.TYPES}
 
 

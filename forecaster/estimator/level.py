@@ -4,18 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecaster.arrays import Floats
+from forecaster.arrays import Columns, Floats
 from forecaster.estimator.days import Days, fading_mean, tempered
-from forecaster.estimator.similar import LARGEST_RESIDUAL
 from forecaster.maths.local.shape import shape_of
 
-HALF_LIFE_DAYS = 14
+HALF_LIFE_DAYS, ERROR_HALF_LIFE_DAYS = 14, 120
 # The level is judged by how it did this many days later.
 LEAD_DAYS = 15
 # Past values had seen those days, and an answer for the coming month has not.
-WIDER = 1.15
+WIDER = 1.08
 ADDED_RIDGE, RELATIVE_RIDGE = 0.5, 0.1
-SCALE_BELIEF_DAYS = 5
+SCALE_BELIEF_DAYS = 3
 DOUBT = 0.5
 
 
@@ -29,17 +28,16 @@ class Level:
     scale: float
     shape: Floats
 
-    def shift(self, expected: Floats) -> Floats:
-        return self.added + self.relative * expected
-
-    def scale_at(self, expected: Floats, spread: Floats) -> Floats:
-        return np.hypot(self.scale * tempered(spread, self.usual_spread), DOUBT * self.shift(expected))
+    def applied(self, values: Columns) -> tuple[Floats, Floats]:
+        """The shift and the scale for stage 1's values. What the prior answers, history does not correct."""
+        shift = (self.added + self.relative * values["expected"]) * (1 - values["prior_share"])
+        return shift, np.hypot(self.scale * tempered(values["spread"], self.usual_spread), DOUBT * shift)
 
 
 def level_of(days: Days) -> Level:
     known = slice(days.known)
     seen, spread, expected = days.seen[known], days.spread[known], days.expected[known]
-    residual = np.clip(days.standard[known], -LARGEST_RESIDUAL, LARGEST_RESIDUAL) * spread
+    residual = days.bounded[known] * spread
     typical = np.sqrt((expected**2).mean()) + days.usual_spread
     size = expected / typical
 
@@ -52,11 +50,13 @@ def level_of(days: Days) -> Level:
     lead = min(LEAD_DAYS, days.known // 2)
     then, later = slice(days.known - lead), slice(lead, None)
     shift = added[then] + relative[then] * size[later]
-    errors = ((days.residual[known][later] - shift) / spread[later])[seen[later]]
+    errors = (days.residual[known][later] - shift) / spread[later]
+    weights = seen[later] * 0.5 ** (np.arange(len(errors))[::-1, None] / ERROR_HALF_LIFE_DAYS) / days.slots
+    total = (weights * np.minimum(np.abs(errors), 4)).sum()
+    scale = (total + 1.5 * SCALE_BELIEF_DAYS) / (weights.sum() + SCALE_BELIEF_DAYS)
+    errors = errors[seen[later]]
     count = len(errors) / days.slots
-    total = np.minimum(np.abs(errors), 10).sum() / days.slots
-    scale = (total + 1.5 * SCALE_BELIEF_DAYS) / (count + SCALE_BELIEF_DAYS)
-    shape = shape_of(errors / scale, count / 4)
+    shape = shape_of(errors / (np.minimum(np.abs(errors), 4).mean() + 1e-9 if count else 1), count / 4)
     # The level is already in the shift, so the errors' own bias is left out.
     shape = (shape - shape[::-1]) / 2
     return Level(

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from forecaster.arrays import Columns, length, stack, take
+from forecaster.arrays import Columns, Floats, length, stack, take
 from forecaster.estimator import cache
 from forecaster.estimator.cube import Cube, Side, cut, select
 from forecaster.marts import axes
@@ -59,6 +59,7 @@ class Memory:
         self.columns = (*axes.CALENDAR_COLUMNS, *axes.value_columns(drivers))
         self._loaded: Columns | None = None
         self._past = cache.empty()
+        self._sizes: dict[int, Floats] = {}
         self._days_read = range(0)
         self._unsaved: list[Columns] = []
         self._remembered: dict[str, tuple[Hashable, Any]] = {}
@@ -107,12 +108,16 @@ class Memory:
         """Stage 1's values for those of these days that have them already, oldest first."""
         if days and (days.start < self._days_read.start or days.stop > self._days_read.stop):
             stored = cache.read(self.db, self.mart, self.series, self._settings, days)
-            self._past, self._days_read = _by_step(stored), days
-            self._add(self._unsaved)
+            self._past, self._days_read = cache.empty(), days
+            self._add([stored, *self._unsaved])
         return cut(self._past, [Side("serial_day", days.start, days.stop - 1)], list(cache.TYPES))
 
+    def sizes(self, day: int) -> Floats | None:
+        """The fitted likeness as of the end of a day whose past values were asked for, if there is one."""
+        return self._sizes.get(day)
+
     def keep(self, parts: list[Columns]) -> None:
-        """Add stage 1's values for whole days."""
+        """Add rows of the cache, for whole days."""
         self._add(parts)
         self._unsaved += parts
 
@@ -125,9 +130,15 @@ class Memory:
         return rows | {name: np.full(length(rows), value) for name, value in owner.items()}
 
     def _add(self, parts: list[Columns]) -> None:
-        if parts:
-            rows = stack([self._past, *parts])
-            self._past = take(rows, np.unique(rows["serial_step"], return_index=True)[1])
+        steps = [self._past] if length(self._past) else []
+        for rows in parts:
+            fitted = rows["part"] > 0
+            for day in np.unique(rows["serial_day"][fitted]).tolist():
+                sizes = take(rows, (fitted & (rows["serial_day"] == day)).nonzero()[0])
+                self._sizes[day] = sizes["spread"][np.argsort(sizes["part"])]
+            steps.append(take(rows, ~fitted) if fitted.any() else rows)
+        if steps:
+            self._past = _by_step(stack(steps) if len(steps) > 1 else steps[0])
 
     @cached_property
     def _settings(self) -> int:
@@ -140,5 +151,6 @@ class Memory:
 
 
 def _by_step(rows: Columns) -> Columns:
+    """In order, with each step once."""
     steps = rows["serial_step"]
-    return rows if (steps[1:] > steps[:-1]).all() else take(rows, np.argsort(steps, kind="stable"))
+    return rows if (steps[1:] > steps[:-1]).all() else take(rows, np.unique(steps, return_index=True)[1])

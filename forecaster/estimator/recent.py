@@ -6,16 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from forecaster.arrays import Bools, Columns, Ints, length, stack, take
+from forecaster.arrays import Bools, Columns, Floats, Ints, length, stack, take
 from forecaster.errors import ForecasterError
-from forecaster.estimator import history
+from forecaster.estimator import cache, history
 from forecaster.estimator.conditions import expect
-from forecaster.estimator.cube import Side
+from forecaster.estimator.cube import Side, cut
 from forecaster.estimator.days import Days, clock_steps, lay_out
 from forecaster.estimator.level import Level, level_of
 from forecaster.estimator.memory import Extent, Memory
 from forecaster.estimator.regressors import Design
-from forecaster.estimator.scales import checkpoint, scales_at
+from forecaster.estimator.scales import CHECKPOINT_DAYS, checkpoint, scales_at
+from forecaster.estimator.similar import LEAST_DAYS_TO_FIT, fit_likeness
 
 Spans = Sequence[tuple[int, int]]
 
@@ -53,11 +54,24 @@ class Recent:
         if ahead:
             rows = stack([rows, ahead | {"target": np.full(length(ahead), np.nan)}])
             cells = np.concatenate([cells, np.maximum(self.cells(ahead), 0)])
-        return lay_out(rows, cells, self.memory.steps_per_day, self.design.scales)
+        return lay_out(rows, cells, self.memory.steps_per_day, self.design.scales, self.floor)
 
     @cached_property
     def level(self) -> Level:
         return level_of(self.days())
+
+    def likeness(self) -> Floats | None:
+        """The sizes that suited the days before the last checkpoint. They are fitted once, and cached."""
+        day = checkpoint(self.extent.last_day, self.extent.first_day) - 1
+        if (sizes := self.memory.sizes(day)) is not None:
+            return sizes
+        first = day - _days_kept(self.memory) + CHECKPOINT_DAYS
+        rows = cut(self.rows, [Side("serial_day", first, day)], list(self.rows))
+        if np.isfinite(rows["target"]).sum() < LEAST_DAYS_TO_FIT * self.memory.steps_per_day:
+            return None
+        sizes = fit_likeness(replace(self, rows=rows, floor=_floor(rows)).days())
+        self.memory.keep([cache.rows_of_sizes(day, int(rows["serial_step"][-1]), sizes)])
+        return self.memory.sizes(day)
 
     def expect(self, points: Columns) -> Columns:
         as_of = np.full(length(points), self.extent.last_day + 1)
@@ -91,7 +105,7 @@ def look_back(memory: Memory, origin: int, future: Columns) -> tuple[Recent, Col
     """The recent rows, and stage 1 for the `future` ones, which share a cube with the newest day."""
     extent = extent_before(memory, origin)
     today, known = extent.last_day, Side("serial_step", high=extent.last_step)
-    first = max(today - (RECENT_DAYS if memory.steps_per_day > 1 else RECENT_DAYS_IF_DAILY), extent.first_day)
+    first = max(today - _days_kept(memory), extent.first_day)
     rows = memory.recall([Side("serial_day", first, today), known], [*COLUMNS, *memory.drivers])
     design = Design(scales_at(memory, checkpoint(today, extent.first_day), rows), memory.step_seconds)
 
@@ -103,8 +117,16 @@ def look_back(memory: Memory, origin: int, future: Columns) -> tuple[Recent, Col
 
     earlier = history.whole_days(memory, extent, range(first, today))
     rows |= {name: np.concatenate([earlier[name], of_today[name]]) for name in ("expected", "spread")}
-    floor = -np.inf if (rows["target"] < 0).any() else 0.0
-    return Recent(memory, extent, design, _floored(rows, floor), floor), _floored(of_future, floor)
+    floor = _floor(rows)
+    return Recent(memory, extent, design, rows, floor), _floored(of_future, floor)
+
+
+def _days_kept(memory: Memory) -> int:
+    return RECENT_DAYS if memory.steps_per_day > 1 else RECENT_DAYS_IF_DAILY
+
+
+def _floor(rows: Columns) -> float:
+    return -np.inf if (rows["target"] < 0).any() else 0.0
 
 
 def _floored(values: Columns, floor: float) -> Columns:

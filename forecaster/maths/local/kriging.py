@@ -1,65 +1,109 @@
-"""Similar days: each day predicted from earlier ones by kriging, for every origin and lead at once."""
+"""Kriging over consecutive days: a covariance made of parts, their sizes, and predictions at every lead."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from forecaster.arrays import Floats
+from forecaster.arrays import Bools, Floats
 
-YEAR = 365.25
-BLOCK = 48
+BLOCK = 32
+FITTING_ROUNDS = 8
+# What a part's default size is worth, in degrees of freedom.
+BELIEF = 0.7
+# Keeps the covariance positive definite whatever the sizes.
+JITTER = 1e-4
 
 
-def day_covariance(weather: Floats, day_type: Floats, effects: Floats) -> Floats:
-    """How demand on consecutive days varies together, as a share of its whole variance.
+@dataclass(frozen=True)
+class Part:
+    """One way in which two days are alike: the product of what is given, times the square of `size`.
 
-    Each argument has a row per day. `weather` and `day_type` are positions in bandwidths;
-    `effects` are regressors, each scaled by the size of its likely effect.
+    `by_lag` is a correlation for each number of days apart. `effects` (days, regressors) count by their
+    inner product. A `local` part holds only between days of similar weather.
     """
-    lag = np.arange(len(weather))
-    season = np.exp(-0.5 * (((lag + YEAR / 2) % YEAR - YEAR / 2) / 40) ** 2 - lag / 2000)
-    level = 0.1**2 * np.exp(-lag / 2) + 0.2**2 * np.exp(-lag / 200)
-    weekday = 0.04**2 * (lag % 7 == 0) * np.exp(-lag / 300)
-    noise = 0.06**2 * (lag == 0)
-    # The response to weather has a lasting part, a seasonal one, and two that drift.
-    response = 0.5**2 + 0.1**2 * season + 0.15**2 * np.exp(-lag / 100) + 0.08**2 * np.exp(-lag / 10)
 
-    covariance = _nearness(day_type)
-    covariance *= 0.08**2
-    covariance += _by_lag(response)
-    covariance *= _nearness(weather)
-    covariance += _by_lag(0.3**2 * season + level + weekday + noise)
-    covariance += effects @ effects.T.copy()
-    return covariance
+    size: float
+    by_lag: Floats | None = None
+    effects: Floats | None = None
+    local: bool = False
 
 
-def _nearness(positions: Floats) -> Floats:
+def nearness(positions: Floats) -> Floats:
+    """exp(−d²/2) between all rows of (days, axes)."""
     half, ones = -0.5 * (positions**2).sum(axis=1), np.ones(len(positions))
     exponent = np.column_stack([positions, half, ones]) @ np.vstack([positions.T, ones, half])
     return np.exp(exponent, out=exponent)
 
 
-def _by_lag(values: Floats) -> Floats:
-    return sliding_window_view(np.concatenate([values[:0:-1], values]), len(values))[::-1]
+def covariance(parts: Sequence[Part], weather_nearness: Floats) -> Floats:
+    total = _sum([part for part in parts if part.local], len(weather_nearness))
+    total *= weather_nearness
+    total += _sum([part for part in parts if not part.local], len(weather_nearness))
+    return total
 
 
-def surprises(covariance: Floats, values: Floats, leads: int) -> Floats:
+def _sum(parts: Sequence[Part], days: int) -> Floats:
+    """Parts of one kind are added up before they are spread over the matrix."""
+    lags, effects, products = np.zeros(days), [np.zeros((days, 0))], []
+    for part in parts:
+        if part.effects is not None and part.by_lag is not None:
+            products.append((part.size * part.effects, part.by_lag))
+        elif part.effects is not None:
+            effects.append(part.size * part.effects)
+        elif part.by_lag is not None:
+            lags += part.size**2 * part.by_lag
+    columns = np.hstack(effects)
+    total: Floats = columns @ columns.T.copy()
+    total += sliding_window_view(np.concatenate([lags[:0:-1], lags]), days)[::-1]
+    for columns, by_lag in products:
+        some = columns.any(axis=1).nonzero()[0]
+        total[np.ix_(some, some)] += columns[some] @ columns[some].T * by_lag[np.abs(some[:, None] - some)]
+    return total
+
+
+def fit_sizes(parts: Sequence[Part], weather_nearness: Floats, values: Floats, usable: Bools) -> Floats:
+    """The sizes under which the `usable` days of `values` (days, series) are most probable.
+
+    Fixed-point steps on the marginal likelihood, drawn towards the parts' own sizes. The common scale of
+    the values is left out, since predictions do not depend on it.
+    """
+    values, days = values[usable], int(usable.sum())
+    matrices = np.empty((len(parts), days * days), np.float32)
+    for matrix, part in zip(matrices, parts, strict=True):
+        whole = _sum([part], len(usable)) * (weather_nearness if part.local else 1)
+        matrix[:] = (whole if usable.all() else whole[usable][:, usable]).ravel()
+    factors = np.ones(len(parts), np.float32)
+    for _ in range(FITTING_ROUNDS):
+        inverse = np.linalg.inv((factors @ matrices).reshape(days, days) + JITTER * np.eye(days))
+        weights = inverse @ (values / values.std())
+        seen, due = (matrices @ side.astype(np.float32).ravel() for side in (weights @ weights.T, inverse))
+        seen *= (factors @ due) / (factors @ seen)
+        factors = (factors**2 * seen + BELIEF) / (factors * due + BELIEF)
+    return np.sqrt(factors) * np.array([part.size for part in parts])
+
+
+def surprises(covariance: Floats, values: Floats, leads: int) -> tuple[Floats, Floats]:
     """`values` (days, series) less their predictions from 1 to `leads` days earlier: (leads, days, series).
 
     With covariance = L·Lᵀ, a day's value is a sum of independent innovations, weighted by its row of L.
-    What could not be known j days earlier is the last j terms of that sum.
+    What could not be known j days earlier is the last j terms of that sum. Also its variance (leads, days).
     """
     factor = np.linalg.cholesky(covariance)
-    innovations = _forward_substitution(factor, values)
-    unknown = np.zeros((leads, *values.shape))
+    innovations = _forward_substitution(factor.astype(values.dtype, copy=False), values)
+    weights = np.zeros((leads, len(values)), values.dtype)
+    unknown = np.zeros((leads, *values.shape), values.dtype)
     for lead in range(leads):
-        np.multiply(factor.diagonal(-lead)[:, None], innovations[: len(values) - lead], unknown[lead, lead:])
+        weights[lead, lead:] = factor.diagonal(-lead)
+        np.multiply(weights[lead, lead:, None], innovations[: len(values) - lead], unknown[lead, lead:])
         if lead:
             unknown[lead] += unknown[lead - 1]
-    return unknown
+    return unknown, np.cumsum(weights**2, axis=0)
 
 
 def _forward_substitution(factor: Floats, values: Floats) -> Floats:
-    """NumPy has no triangular solver, and importing SciPy's takes as long as twenty forecasts."""
+    """NumPy has no triangular solver, and importing SciPy's takes as long as ten forecasts."""
     solved = np.empty_like(values)
     for start in range(0, len(values), BLOCK):
         rows = slice(start, start + BLOCK)

@@ -1,5 +1,7 @@
 """The shape of a predictive density: its quantiles on a fixed grid of probabilities."""
 
+from statistics import NormalDist
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -10,6 +12,7 @@ LEVELS = 1 / (1 + np.exp(-LOG_ODDS))
 MEDIAN = len(LEVELS) // 2
 # The probability that each level stands for.
 MASSES = LEVELS * (1 - LEVELS) / (LEVELS * (1 - LEVELS)).sum()
+NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 # The quantiles of a Student t with four degrees of freedom have a closed form.
 _ROOT = 2 * np.sqrt(LEVELS * (1 - LEVELS))
 STUDENT = 2 * np.sign(LOG_ODDS) * np.sqrt(np.maximum(np.cos(np.arccos(_ROOT) / 3) / _ROOT - 1, 0))
@@ -30,9 +33,3 @@ def shape_of(errors: NDArray[np.floating], independent: float) -> Floats:
 def at_levels(shape: Floats, levels: ArrayLike) -> Floats:
     inside = np.clip(np.asarray(levels, float), LEVELS[0], LEVELS[-1])
     return np.asarray(np.interp(np.log(inside / (1 - inside)), LOG_ODDS, shape))
-
-
-def normal() -> Floats:
-    from statistics import NormalDist
-
-    return np.array([NormalDist().inv_cdf(level) for level in LEVELS])
