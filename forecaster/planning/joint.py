@@ -83,25 +83,40 @@ def totals(
     options = {"horizon": horizon, "origin": origin, "scenario": scenario, "shift": shift}
     with _forecast(store, model, run, options | {"series": series, "weather": weather}) as worked:
         residuals = _residuals(worked)
-    future, member = worked.future, worked.member
-    values = _sample(worked, residuals, min(PATHS_FOR_TOTALS, MOST_VALUES // len(future["time"])), seed=0)
-    firsts = [steps.start for _, steps in groups(future["serial_day"])]
-    hours = np.diff(worked.layout.grid.edges(future["serial_step"][0], future["serial_step"][-1] + 1)) / HOUR
-    columns: dict[str, Any] = {"time": to_local(future["time"][firsts], worked.layout.zone)}
+    values = _sample(worked, residuals, min(PATHS_FOR_TOTALS, MOST_VALUES // len(worked.weather_sd)), seed=0)
+    frame = _described(pd.DataFrame(_by_day(worked, values, levels, capacity)), worked)
+    frame.attrs["total_unit"] = units.total_unit(worked.member.unit, worked.member.kind)
+    return frame
+
+
+def _by_day(
+    worked: Working, values: Floats, levels: Sequence[float], capacity: float | None
+) -> dict[str, Any]:
+    layout, member, answer, steps = worked.layout, worked.member, worked.answer, worked.future["serial_step"]
+    firsts = np.array([span.start for _, span in groups(worked.future["serial_day"])])
+    hours = np.diff(layout.grid.edges(steps[0], steps[-1] + 1)) / HOUR
+    # A day of one step needs no sampling, and then agrees with the forecast to the last digit.
+    lone = np.diff(firsts, append=len(steps)) == 1
+    exact = np.vstack([answer.mean, answer.quantiles(levels).T])[:, firsts]
+
+    def summary(name: str, mean: Floats, samples: Floats, factor: Floats | float) -> dict[str, Floats]:
+        figures = np.where(lone, exact * factor, np.vstack([mean, np.quantile(samples, levels, axis=1)]))
+        labels = (f"{name}_{label}" for label in ("mean", *map(column_name, levels)))
+        return dict(zip(labels, figures, strict=True))
+
+    columns: dict[str, Any] = {"time": to_local(worked.future["time"][firsts], layout.zone)}
     columns["hours"] = np.add.reduceat(hours, firsts)
     if member.statistic in ("mean", "sum") and member.kind != "state":
         units.require_total(member.name, member.kind)
         shares = hours if member.kind == "rate" else np.ones(len(hours))
-        mean = np.add.reduceat(worked.answer.mean * shares, firsts)
-        columns |= _summary("total", mean, np.add.reduceat(values * shares[:, None], firsts), levels)
+        mean, samples = (np.add.reduceat((part.T * shares).T, firsts) for part in (answer.mean, values))
+        columns |= summary("total", mean, samples, shares[firsts])
     peaks = np.maximum.reduceat(values, firsts)
-    columns |= _summary("peak", peaks.mean(axis=1), peaks, levels)
+    columns |= summary("peak", peaks.mean(axis=1), peaks, 1)
     if capacity is not None:
         columns["exceedance"] = (peaks > capacity).mean(axis=1)
         columns["exceedance_so_far"] = (np.maximum.accumulate(peaks) > capacity).mean(axis=1)
-    frame = _described(pd.DataFrame(columns), worked)
-    frame.attrs["total_unit"] = units.total_unit(member.unit, member.kind)
-    return frame
+    return columns
 
 
 def _forecast(
@@ -142,12 +157,6 @@ def _sample(worked: Working, residuals: Floats, count: int, seed: int) -> Floats
     weather_share = np.minimum(worked.weather_sd / np.maximum(answer.sd, 1e-300), 1) ** 2
     steps_per_day, generator = DAY // worked.layout.grid.seconds, np.random.default_rng(seed)
     return answer.quantiles_at(error_probabilities(residuals, steps_per_day, weather_share, count, generator))
-
-
-def _summary(name: str, mean: Floats, samples: Floats, levels: Sequence[float]) -> dict[str, Floats]:
-    labels = ("mean", *map(column_name, levels))
-    values = (mean, *np.quantile(samples, levels, axis=1))
-    return {f"{name}_{label}": value for label, value in zip(labels, values, strict=True)}
 
 
 def _described(frame: pd.DataFrame, worked: Working) -> pd.DataFrame:

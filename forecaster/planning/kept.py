@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from forecaster.arrays import Columns, Ints
 from forecaster.forecasting.extracts import save_cache
 from forecaster.forecasting.memories import recall
-from forecaster.marts import Layout, Member
+from forecaster.marts import Layout, Member, axes
 from forecaster.storage.definitions import Definitions
 from forecaster.storage.store import Store
 from forecaster.storage.versions import newest_version
@@ -40,6 +43,14 @@ class Kept:
             return self.newest
         grid = self.layout.grid
         return grid.start(grid.step_at(to_instant(origin, grid.zone, "origin")))
+
+    def drivers_at(self, steps: Ints) -> Columns:
+        """The mart's drivers and their averages; NaN outside it."""
+        names = [name for driver in self.member.drivers for name in axes.driver_columns(driver)]
+        rows = self.memory.recall([], names)
+        places = (steps - rows["serial_step"][0]).clip(0, self.size - 1)
+        inside = rows["serial_step"][places] == steps
+        return {name: np.where(inside, rows[name][places], np.nan) for name in names}
 
     def save_past(self, store: Store) -> None:
         """Spare the next process what this memory had to compute for its first answer."""

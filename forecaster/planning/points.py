@@ -14,8 +14,9 @@ from forecaster.arrays import Bools, Columns, Floats, Ints
 from forecaster.errors import ForecasterError, UnknownNameError
 from forecaster.forecasting.given import given_values
 from forecaster.loading import read_table
-from forecaster.marts import Layout, Member, axes
+from forecaster.marts import Layout, axes
 from forecaster.planning import dateless
+from forecaster.planning.kept import Kept
 from forecaster.planning.trajectories import Trajectories
 from forecaster.storage.series import Series
 from forecaster.times import DAY, HOUR, from_wall, to_instant, to_instants, to_local
@@ -59,7 +60,8 @@ def as_table(points: Any, values: Mapping[str, Any], drivers: Collection[str], z
     return table
 
 
-def locate(table: pd.DataFrame, layout: Layout, member: Member, steady: bool = False) -> Points:
+def locate(table: pd.DataFrame, kept: Kept, steady: bool = False) -> Points:
+    layout, member = kept.layout, kept.member
     grid, shown = layout.grid, {str(name): column.array for name, column in table.items()}
     trajectories = Trajectories.steady(len(table))
     if "time" in table:
@@ -72,9 +74,10 @@ def locate(table: pd.DataFrame, layout: Layout, member: Member, steady: bool = F
     else:
         shown.setdefault("day_type", pd.array(["workday"] * len(table), "str"))
         rows = _dateless_axes(table.assign(day_type=shown["day_type"]), layout)
+    real = kept.drivers_at(rows["serial_step"]) if trajectories.follows.any() else {}
     for driver, series in member.drivers.items():
         shown[driver] = _numbers(table, driver, series)
-        rows |= trajectories.driver_axes(driver, shown[driver], grid.seconds)
+        rows |= trajectories.driver_axes(driver, shown[driver], grid.seconds, real)
     return Points(shown, rows, trajectories.on_one)
 
 

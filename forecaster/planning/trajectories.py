@@ -11,6 +11,8 @@ from forecaster.marts import axes
 from forecaster.marts.resampling import LONGEST_GAP
 from forecaster.times import HOUR
 
+ROUNDING = 1e-6
+
 
 @dataclass(frozen=True)
 class Trajectories:
@@ -43,22 +45,35 @@ class Trajectories:
         marks[self.order] = self.follows | np.roll(self.follows, -1)
         return marks
 
-    def driver_axes(self, driver: str, values: Floats, step_seconds: int) -> Columns:
-        """Each trajectory starts from weather that has been steady at its first value."""
+    def driver_axes(self, driver: str, values: Floats, step_seconds: int, real: Columns) -> Columns:
+        """Each trajectory starts from weather that has been steady at its first value.
+
+        One that replays the `real` rows, give or take a constant, goes on from their averages instead.
+        """
         columns = {name: values.copy() for name in axes.driver_columns(driver)}
         known = ~np.isnan(values[self.order])
         if not (self.follows & known).any():
             return columns
         rows, trajectory = self.order[known], np.cumsum(~self.follows)[known]
         first = np.searchsorted(trajectory, trajectory)
-        age = np.arange(len(rows)) - first
-        # Averages are linear: take them through all trajectories at once, then take out what each inherited.
+        age, offset = np.arange(len(rows)) - first, (values - real[driver])[rows]
+        replayed = _is_constant(offset, first)
+        # Averages are linear: take them through all trajectories at once, then correct where each starts.
         through = axes.driver_axes(driver, values[rows], step_seconds)
         for half_life in axes.HALF_LIVES:
             name = axes.smoothed_name(driver, half_life)
-            inherited = (through[name] - values[rows])[first]
-            columns[name][rows] = through[name] - inherited * 0.5 ** (age * step_seconds / (half_life * HOUR))
+            start = np.where(replayed, real[name][rows] + offset, values[rows])
+            fading = 0.5 ** (age * step_seconds / (half_life * HOUR))
+            columns[name][rows] = through[name] + (start - through[name])[first] * fading
         return columns
+
+
+def _is_constant(offset: Floats, first: Ints) -> Bools:
+    """Over each point's trajectory, as far as it is known: at least at its first point and one other."""
+    change = np.abs(offset - offset[first])
+    same, other = (np.bincount(first, marks)[first] for marks in (change <= ROUNDING, change > ROUNDING))
+    constant: Bools = (same > 1) & (other == 0)
+    return constant
 
 
 def _scenarios(steps: Ints, labels: Iterable["pd.Series"]) -> Ints | None:

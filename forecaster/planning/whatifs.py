@@ -55,7 +55,7 @@ def whatif(
 
     def answered(part: pd.DataFrame, name: str | None) -> pd.DataFrame:
         kept = kept_memory(store, model, name)
-        start, located = kept.origin(origin), locate(part, kept.layout, kept.member, steady)
+        start, located = kept.origin(origin), locate(part, kept, steady)
         answers = _in_batches(kept, start, located.rows, levels)
         answers |= {"assumed": _assumed(located.rows, defined.drivers), "trajectory": located.on_trajectory}
         kept.save_past(store)
@@ -88,7 +88,7 @@ def neighbours(
     if len(table) != 1:
         raise ForecasterError(f"neighbours takes one point, not {len(table):,}.")
     kept = kept_memory(store, model, series)
-    start, rows = kept.origin(origin), locate(table, kept.layout, kept.member).rows
+    start, rows = kept.origin(origin), locate(table, kept).rows
     with one_at_a_time:
         found = estimator.neighbours(kept.memory, start, rows)
     return _described(neighbours_frame(found, kept.layout), kept.layout, kept.member, start)

@@ -82,8 +82,9 @@ def _curve_columns(curve: Any, layout: Layout) -> dict[str, Any]:
 def _settled(db: Connection, mart: marts.Mart, sister: Sister, needs_scale: bool) -> dict[str, Any]:
     """The sister's last day and scale are written down, so that later loads leave the prior as it is."""
     layout, member = mart.layout, mart.layout.members[0]
-    theirs = sister_rows(db, layout, member, sister, mart.version)
-    until = to_stamp(theirs["time"][-1] + layout.grid.seconds, layout.zone).date()
+    last = sister_rows(db, layout, member, sister, mart.version)["time"][-1]
+    until = to_stamp(last + layout.grid.seconds, layout.zone).date()
+    theirs = sister_rows(db, layout, member, replace(sister, until=until), mart.version)
     if not needs_scale:
         return {"until": str(until)}
     ours = tables.read(db, layout, [member.name]).get(

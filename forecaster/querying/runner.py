@@ -81,10 +81,10 @@ class Runner:
             self.budget.check_rows(sum(map(len, chunks)))
             chunks.append(result.fetch_df_chunk(VECTORS_PER_FETCH))
         frame = pd.concat(chunks[:-1], ignore_index=True) if len(chunks) > 2 else chunks[0]
-        typed = dict(zip(frame.columns, types, strict=True))
-        for name in (name for name in typed if typed[name] == "TIMESTAMP WITH TIME ZONE"):
-            _check_years(name, frame[name])
-        return frame, typed
+        for name, dtype in frame.dtypes.items():
+            if dtype.kind == "M":
+                _check_years(str(name), frame[name])
+        return frame, dict(zip(frame.columns, types, strict=True))
 
 
 def _parameter_names(root: Node) -> set[str]:
@@ -94,7 +94,7 @@ def _parameter_names(root: Node) -> set[str]:
 def _check_years(name: str, column: "pd.Series") -> None:
     """DuckDB has times, such as 'infinity', that pandas holds but cannot show."""
     days = np.asarray(column.array, "datetime64[us]").astype("datetime64[D]")
-    if ((days <= np.datetime64(date.min)) | (days > np.datetime64(date.max) - 1)).any():
+    if ((days < np.datetime64(date.min)) | (days > np.datetime64(date.max))).any():
         raise ForecasterError(
             f"The column {name!r} has a time beyond the years 1 to 9999. Cast it to VARCHAR."
         )

@@ -70,6 +70,16 @@ def test_forecast_stores_nothing_and_agrees_with_python(plant):
     assert len(plant.sql("FROM runs")) == runs
 
 
+def test_a_baseline_answers_too(wh, simulate):
+    wh.load(simulate("2026-01-05", "2026-04-01"), units={"heat": "MW"})
+    period = {"start": "2026-01-05", "end": "2026-04-01"}
+    wh.fit_baseline("before", target="heat", drivers=["temperature"], sufficiency=False, **period)
+    found = wh.sql("FROM whatif('before', (SELECT 'a' AS label, 3 AS temperature), time := '2026-02-11')")
+    assert found.label[0] == "a" and found["mean"][0] == pytest.approx(24 * 166, rel=0.1)
+    with pytest.raises(ForecasterError, match="no model or baseline 'befor'"):
+        wh.sql("FROM whatif('befor')")
+
+
 def test_names_stay_names(wh, simulate):
     driver, target, model = 'Außen "Luft"', "Wärme'; --", 'l\'été "1".x'
     wh.load(simulate("2026-01-05", "2026-02-23").rename(columns={"temperature": driver, "heat": target}))

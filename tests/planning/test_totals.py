@@ -53,6 +53,11 @@ def test_totals_are_those_of_the_paths_and_paths_those_of_the_forecast(plant):
     assert 2 * np.sqrt((widths**2).sum()) < totals.total_p90[0] - totals.total_p10[0] < widths.sum()
 
 
+def test_a_daily_models_totals_are_its_forecast(plant):
+    forecast, totals = plant.forecast("heat_1d", keep=False), plant.totals("heat_1d")
+    assert totals.peak_mean.equals(forecast["mean"]) and totals.total_p90.equals(24 * forecast.p90)
+
+
 def test_what_a_total_is_depends_on_the_kind(wh, simulate):
     history = simulate("2026-01-05", "2026-02-23")
     wh.load(history.assign(gas=history.heat, unknown=history.heat), units={"heat": "kW", "gas": "kWh"})

@@ -20,7 +20,8 @@ def test_each_scenario_has_the_averages_that_a_mart_of_it_alone_would(lengths, s
     values = np.where(generator.random(len(steps)) < 0.1, np.nan, generator.normal(0, 10, len(steps)))
     order = generator.permutation(len(steps))
     found = Trajectories.find(steps[order], [pd.Series(scenario[order])], 3600)
-    columns = found.driver_axes("t", values[order], 3600)
+    unknown = dict.fromkeys(axes.driver_columns("t"), np.full(len(steps), np.nan))
+    columns = found.driver_axes("t", values[order], 3600, unknown)
     alone = [axes.driver_axes("t", values[scenario == one], 3600) for one in range(len(lengths))]
     for name, column in columns.items():
         expected = np.where(np.isnan(values), np.nan, np.concatenate([one[name] for one in alone]))

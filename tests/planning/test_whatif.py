@@ -59,6 +59,15 @@ def test_a_cold_snap_takes_hold_slowly_in_any_row_order(plant):
     )
 
 
+def test_a_replay_goes_on_from_the_real_weather_before_it(plant):
+    colder = plant.sql("SELECT time, temperature - 3 AS temperature FROM marts.heat_1h ORDER BY time")
+    month, day = (plant.whatif("heat_1h", colder.tail(count))["mean"] for count in (720, 24))
+    assert day.tolist() == pytest.approx(month.tail(24).tolist(), rel=1e-4)
+    other = colder.tail(24).assign(temperature=0.0)
+    steady = plant.whatif("heat_1h", other, steady=True)["mean"]
+    assert plant.whatif("heat_1h", other)["mean"].tolist() == pytest.approx(steady.tolist())
+
+
 def test_answers_are_at_the_level_of_the_origin(wh, simulate):
     history = simulate("2025-09-01", "2026-12-01")
     history.loc[history.time >= "2026-09-01", "heat"] *= 1.25

@@ -43,8 +43,9 @@ def test_a_long_result_arrives_whole_and_in_order(wh):
 
 def test_a_time_that_cannot_be_shown_is_an_error(wh):
     assert wh.sql("SELECT NULL::TIMESTAMPTZ").isna().all(axis=None)
-    with pytest.raises(ForecasterError, match="beyond the years"):
-        wh.sql("SELECT 'infinity'::TIMESTAMPTZ")
+    for time in ("'infinity'::TIMESTAMPTZ", "DATE '20000-01-01'"):
+        with pytest.raises(ForecasterError, match="beyond the years"):
+            wh.sql(f"SELECT {time}")
 
 
 def test_marts_and_models_are_up_to_date(wh):
