@@ -19,7 +19,7 @@ _FORMAT_OF_ENDING = {".csv": "csv", ".json": "json", ".parquet": "parquet", ".tx
 
 def to_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    safe = _map_text(frame, _inert)
+    safe = _map_text(frame, lambda cell: _inert(_plain(cell)))
     return safe.to_csv(index=False, header=[str(_inert(name)) for name in frame.columns], lineterminator="\n")
 
 
@@ -36,7 +36,7 @@ def to_table(frame: pd.DataFrame) -> str:
     if frame.empty:
         return f"(no rows: {', '.join(map(str, frame.columns))})\n"
     plain = _map_times(frame, lambda stamp: f"{stamp:%Y-%m-%d %H:%M:%S}".removesuffix(":00"))
-    plain = _map_text(plain, lambda cell: "" if cell is None else printable(str(_plain(cell))))
+    plain = _map_text(plain, lambda cell: printable(str(_plain(cell))))
     return plain.to_string(index=False, na_rep="", float_format=number) + "\n"
 
 
@@ -97,5 +97,8 @@ def _map_columns(frame: pd.DataFrame, dtype_kinds: str, change: Callable[[Any], 
     changed = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind in dtype_kinds:
-            changed.isetitem(position, frame.iloc[:, position].map(change, na_action="ignore").array)
+            column = frame.iloc[:, position]
+            changed.isetitem(
+                position, column.map(change, na_action="ignore").where(column.notna(), np.nan).array
+            )
     return changed

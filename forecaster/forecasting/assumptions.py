@@ -16,6 +16,8 @@ from forecaster.times import DAY, HOUR
 
 WEATHER_CHOICES = ("auto", "forecast", "observed", "climate")
 SOURCES = ("scenario", "observed", "forecast", "climate")
+# Half-lives of a departure from the climate, and of a forecast's error.
+CLIMATE_ERROR_HOURS, FORECAST_ERROR_HOURS = 48, 18
 CLIMATE_SECONDS = 3653 * DAY
 
 # The mart's rows in a range of steps.
@@ -45,6 +47,20 @@ class Assumed:
     @property
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.value).any())
+
+    def felt_sd(self, step_seconds: int) -> Floats:
+        """The uncertainty as demand feels it: late, and smoothed by thermal inertia.
+
+        Demand is taken to follow the driver and its averages equally. An average with half-life h keeps the
+        share e / (e + h) of the variance of errors that last for e.
+        """
+        if not self.sd.any():
+            return self.sd
+        lasting = np.where(self.source == SOURCES.index("climate"), CLIMATE_ERROR_HOURS, FORECAST_ERROR_HOURS)
+        averages = axes.driver_axes("sd", np.append(0.0, self.sd), step_seconds).values()
+        pairs = zip(averages, (0, *axes.HALF_LIVES), strict=True)
+        felt: Floats = np.mean([sd[1:] * np.sqrt(lasting / (lasting + hours)) for sd, hours in pairs], axis=0)
+        return felt
 
     def fill(self, source: str, values: Floats, sd: Floats | float = 0.0) -> Bools:
         """Take `values` where there is none yet, and say where that was."""

@@ -29,12 +29,16 @@ OLD_WEATHER = 30 * HOUR
 
 @dataclass(frozen=True)
 class Working:
-    """`assumed` starts at the step `lead_in`, at or before the origin. `answer` includes `weather_sd`."""
+    """`assumed` starts at the step `lead_in`, at or before the origin. `answer` includes `weather_sd`.
+
+    `seen_until` is the origin, or the start of a last span of readings that looks like a dead meter.
+    """
 
     layout: Layout
     member: Member
     memory: "Memory"
     origin: int
+    seen_until: int
     lead_in: int
     assumed: Mapping[str, Assumed]
     future: Columns
@@ -112,8 +116,12 @@ def work_on(
     outlook = estimator.Outlook.at(memory, origin, future)
     recent = take(outlook.past, slice(np.searchsorted(outlook.past["time"], origin - RECENT), None))
     tail = suspect_tail(recent["time"], recent["target"], recent["expected"], member.unit or "")
-    answer = outlook.forecast([(recent["time"][tail.first], origin)] if tail else [])
-    variances = [(answer.sensitivity[driver] * one.sd[ahead]) ** 2 for driver, one in assumed.items()]
+    seen_until = int(recent["time"][tail.first]) if tail else origin
+    answer = (estimator.Outlook.at(memory, seen_until, future) if tail else outlook).forecast()
+    variances = [
+        (answer.sensitivity[driver] * one.felt_sd(layout.grid.seconds)[ahead]) ** 2
+        for driver, one in assumed.items()
+    ]
     weather_sd = np.sqrt(sum(variances, np.zeros(len(answer.mean))))
 
     reasons = [tail.reason] if tail else []
@@ -122,7 +130,17 @@ def work_on(
         reasons += _weather_lacks(layout, driver, one, ahead, future, request)
     answer = answer.widened(weather_sd) if weather_sd.any() else answer
     return Working(
-        layout, member, memory, origin, steps.start, assumed, future, answer, weather_sd, tuple(reasons)
+        layout,
+        member,
+        memory,
+        origin,
+        seen_until,
+        steps.start,
+        assumed,
+        future,
+        answer,
+        weather_sd,
+        tuple(reasons),
     )
 
 

@@ -45,9 +45,10 @@ def test_without_weather_a_run_is_degraded_and_wider(plant, truth):
     assert (blind["p90"] - blind["p10"]).mean() > 1.5 * (informed["p90"] - informed["p10"]).mean()
 
 
-def test_a_meter_that_died_this_morning_is_not_followed(plant, truth):
+@pytest.mark.parametrize("factor", [0, 1000])
+def test_a_meter_that_died_or_slipped_this_morning_is_not_followed(plant, truth, factor):
     past, future = truth[:-24].copy(), truth[-24:]
-    past.loc[past.index[-8:], "steam"] = 0
+    past.loc[past.index[-8:], "steam"] *= factor
     result = plant(past).forecast("m", horizon="24h", scenario=future)
     assert result.attrs["status"] == "degraded"
     assert list(result["time"]) == list(future["time"])
