@@ -8,7 +8,7 @@ from forecaster.maths.gp.exact import factor
 from forecaster.maths.gp.gibbs import Sampler, choose_basis
 from forecaster.maths.gp.kernel import DRIFT, LENGTHS, MEMORY, NOISE, OFF, SMOOTH, Days, Family
 
-TAU = 0.05  # the paper leaves its value open
+TAU = 0.05  # our choice
 MOST_ITERATIONS = 60
 DISCARDED_SWEEPS = 20
 

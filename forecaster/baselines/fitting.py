@@ -8,19 +8,17 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from forecaster.arrays import Columns, Floats, take
-from forecaster.baselines import sufficiency
+from forecaster.arrays import Columns, take
+from forecaster.baselines.days import day_columns, spread_over
 from forecaster.baselines.extracts import Extract, digest
 from forecaster.baselines.fitted import Fitted, placebo
+from forecaster.baselines.notes import convergence_notes, poor_fit, wild_days
 from forecaster.baselines.periods import YEAR_DAYS, Period
 from forecaster.baselines.recipe import Recipe
 from forecaster.errors import ForecasterError
 from forecaster.maths.gp.drift import own_drift
 from forecaster.maths.gp.kernel import DRIFT, NOISE, Kernel
-from forecaster.maths.gp.mcem import TOLERANCE
 from forecaster.progress import progress
-
-POOR_CVRMSE = 25.0  # ASHRAE Guideline 14's limit for a baseline of energy use, in %
 
 
 @dataclass(frozen=True)
@@ -41,37 +39,11 @@ def fit_meter(recipe: Recipe, extract: Extract, *, alone: bool) -> Fit | str:
             return str(error)
         notes = [*fitted.shortfalls, *_learn_from_earlier_years(fitted)]
         days = _days(fitted)
-    row = _diagnostics(fitted, days)
-    frozen = fitted.freeze()
-    row |= vars(frozen) | {
-        "extract_hash": digest(frozen.extract),
-        "notes": json.dumps(notes + _warnings(fitted, row)),
-    }
+    row, frozen = _diagnostics(fitted, days), fitted.freeze()
+    notes += convergence_notes(fitted.solution) + poor_fit(row["cvrmse"])
+    notes += wild_days(extract.day, days["actual"], days["regression"])
+    row |= vars(frozen) | {"extract_hash": digest(frozen.extract), "notes": json.dumps(notes)}
     return Fit(row, take(days, recipe.period.holds(extract.day)))
-
-
-def day_columns(extract: Extract, status: sufficiency.Statuses) -> Columns:
-    """What the stored days of a baseline and of savings have in common."""
-    values = {
-        name: [None if np.isnan(one) else one for one in column] for name, column in extract.drivers.items()
-    }
-    drivers = [
-        json.dumps({name: column[day] for name, column in values.items()}) for day in range(len(status))
-    ]
-    return {
-        "time": extract.time,
-        "status": status,
-        "metered": extract.target,
-        "actual": np.where(sufficiency.counts(status), extract.target, np.nan),
-        "drivers": np.array(drivers, object),
-    }
-
-
-def spread_over(values: Any, chosen: Any) -> Floats:
-    """Values of the chosen days, with NaN for the others."""
-    spread = np.full(len(chosen), np.nan)
-    spread[chosen] = values
-    return spread
 
 
 def _learn_from_earlier_years(fitted: Fitted) -> list[str]:
@@ -135,23 +107,3 @@ def _regression_form(fitted: Fitted) -> str:
         for term in np.flatnonzero(trend.floors == 0)
     ]
     return ", ".join(balances) or "no balance point"
-
-
-def _warnings(fitted: Fitted, row: dict[str, Any]) -> list[str]:
-    warnings, solution = [], fitted.solution
-    if not solution.converged and solution.u.size:
-        warnings.append(
-            f"MCEM did not converge: after {solution.iterations} iterations its Monte Carlo error is "
-            f"{solution.error:.2f}, and {TOLERANCE} is wanted. Predictions pool all chains. "
-            "Try another `seed` to see whether the savings move, or declare fewer uncertain inputs."
-        )
-    elif not solution.converged:
-        warnings.append(
-            "The search for the best kernel did not converge. Look for faults in the baseline's days."
-        )
-    if row["cvrmse"] > POOR_CVRMSE:
-        warnings.append(
-            f"CV(RMSE) is {row['cvrmse']:.0f}%, above Guideline 14's {POOR_CVRMSE:.0f}%. "
-            "Look for a missing driver, or for periods to exclude."
-        )
-    return warnings

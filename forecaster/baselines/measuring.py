@@ -10,14 +10,14 @@ from threadpoolctl import threadpool_limits
 
 from forecaster.arrays import Bools, Columns, Floats, take
 from forecaster.baselines import sufficiency
+from forecaster.baselines.days import day_columns, spread_over
 from forecaster.baselines.doubts import Doubt
 from forecaster.baselines.extracts import Extract, digest
 from forecaster.baselines.fitted import Fitted, Frozen
-from forecaster.baselines.fitting import day_columns, spread_over
+from forecaster.baselines.notes import convergence_notes, reporting_notes, wild_days
 from forecaster.baselines.periods import YEAR_DAYS, Event, Period
 from forecaster.baselines.typical import Typical, under_typical
 from forecaster.errors import ForecasterError
-from forecaster.exports import number
 from forecaster.maths.gp.drift import Comparison
 from forecaster.maths.gp.predict import INPUT_DRAWS, Prediction
 
@@ -61,6 +61,7 @@ class _Measurement:
     def __init__(self, question: Question, fitted: Fitted, extract: Extract) -> None:
         self.question, self.fitted, self.extract = question, fitted, extract
         self.status = sufficiency.day_statuses(extract, question.doubts, question.exclude)
+        self.model_notes: list[str] = []
         self.inside = question.period.holds(extract.day)
         self.counted = self.inside & sufficiency.counts(self.status)
         if not self.counted.any():
@@ -73,34 +74,32 @@ class _Measurement:
             self.predicted &= ~lacking
 
     def result(self) -> Measured:
-        extract, predicted = self.extract, self.predicted
-        counted, month = self.counted[predicted], extract.day.astype("datetime64[D]").astype("datetime64[M]")
+        """One joint prediction serves each day, each running total and each month."""
+        extract, predicted, counted = self.extract, self.predicted, self.counted[self.predicted]
+        month = extract.day.astype("datetime64[D]").astype("datetime64[M]")
         months, firsts = np.unique(month[self.inside], return_index=True)
         size, in_month = len(counted), (month[predicted] == months[:, None]) & counted
         sums = np.vstack([np.eye(size), np.tri(size) * counted, in_month])
         prediction = self._expected(extract, self.question.doubts, predicted, sums)
         table = self._avoided(prediction, sums @ np.where(counted, extract.target[predicted], 0))
-        daily, running = take(table, slice(size)), take(table, slice(size, 2 * size))
 
-        days = day_columns(extract, self.status) | {
-            "expected": spread_over(daily["expected"], predicted),
-            "outside": self.fitted.design.outside(extract),
+        days = self._days(take(table, slice(size)), take(table, slice(size, 2 * size)))
+        by_month = take(table, slice(2 * size, None))
+        by_month |= {"time": days["time"][firsts], "days": in_month.sum(axis=1)}
+        table |= {f"from_{name}": half for name, half in prediction.half_widths(self.question.level).items()}
+        total = {name: values[2 * size - 1] for name, values in table.items()}
+        row = total | self._audit() | self._normalised() | self._bookkeeping(days)
+        return Measured(row, take(by_month, by_month["days"] > 0), days)
+
+    def _days(self, daily: Columns, running: Columns) -> Columns:
+        days = day_columns(self.extract, self.status) | {
+            "expected": spread_over(daily["expected"], self.predicted),
+            "outside": self.fitted.design.outside(self.extract),
         }
         for name in ("avoided", "low", "high"):
-            days[name] = spread_over(daily[name][counted], self.counted)
-            days[f"cumulative_{name}"] = spread_over(running[name], predicted)
-        days = take(days, self.inside)
-        by_month = take(table, slice(2 * size, None)) | {
-            "time": days["time"][firsts],
-            "days": in_month.sum(axis=1),
-        }
-        row: dict[str, Any] = {name: values[-1] for name, values in running.items()}
-        row |= {
-            f"from_{name}": half[2 * size - 1]
-            for name, half in prediction.half_widths(self.question.level).items()
-        }
-        row |= self._bookkeeping(days) | self._audit() | self._normalised()
-        return Measured(row, take(by_month, by_month["days"] > 0), days)
+            days[name] = spread_over(daily[name][self.counted[self.predicted]], self.counted)
+            days[f"cumulative_{name}"] = spread_over(running[name], self.predicted)
+        return take(days, self.inside)
 
     def _expected(
         self, extract: Extract, doubts: dict[str, Doubt], chosen: Bools, sums: Floats
@@ -136,17 +135,15 @@ class _Measurement:
     def _audit(self) -> dict[str, float]:
         """The change-point regression's answer, with Guideline 14's uncertainty."""
         model, extract, counted = self.fitted.model, self.extract, self.counted
-        expected = model.regress(
-            self.fitted.design.beliefs(extract, self.question.doubts, counted).mean
-        ).sum()
+        known = self.fitted.design.beliefs(extract, self.question.doubts, counted).mean
+        half_width = model.regression.guideline_14(int(counted.sum()), self.question.level)
         adjusted = sum(
             event.per_day * event.holds(extract.day[counted]).sum() for event in self.question.adjustments
         )
         return {
             "adjusted": float(adjusted),
-            "regression_avoided": expected + adjusted - extract.target[counted].sum(),
-            "guideline_14": model.unit
-            * model.regression.guideline_14(int(counted.sum()), self.question.level),
+            "regression_avoided": model.regress(known).sum() + adjusted - extract.target[counted].sum(),
+            "guideline_14": model.unit * half_width,
         }
 
     def _normalised(self) -> dict[str, float]:
@@ -162,11 +159,9 @@ class _Measurement:
             raise ForecasterError(
                 f"`typical` needs a model of the reporting period too, but {error}"
             ) from None
-        extract, chosen, whole = (
-            under_typical(self.extract, question.typical),
-            year.holds(self.extract.day),
-            np.ones((1, year.days)),
-        )
+        self.model_notes += [f"Reporting year's model: {note}" for note in convergence_notes(after.solution)]
+        extract, whole = under_typical(self.extract, question.typical), np.ones((1, year.days))
+        chosen = year.holds(extract.day)
         doubts = {name: doubt for name, doubt in question.doubts.items() if name not in question.typical}
         before = self._expected(extract, doubts, chosen, whole)
         avoided = before.less(after.predict(extract, doubts, chosen, whole))
@@ -180,33 +175,13 @@ class _Measurement:
 
     def _bookkeeping(self, days: Columns) -> dict[str, Any]:
         counted, extract = self.counted[self.inside], self.extract.to_json()
+        notes = reporting_notes(days, self.extract.meter.unit)
+        notes += wild_days(self.extract.day[self.inside], days["actual"], days["expected"])
         return {
             "days": int(counted.sum()),
             "missing_days": int((~counted).sum()),
             "outside_days": int((days["outside"] & counted).sum()),
             "extract": extract,
             "extract_hash": digest(extract),
-            "notes": json.dumps(_notes(days, counted, self.extract.meter.unit)),
+            "notes": json.dumps(notes + self.model_notes),
         }
-
-
-def _notes(days: Columns, counted: Bools, unit: str | None) -> list[str]:
-    notes = []
-    if not counted.all():
-        unread = np.nansum(days["expected"][days["status"] == sufficiency.NO_READING])
-        notes.append(
-            f"{(~counted).sum()} of {len(counted)} days are in no total: "
-            f"{sufficiency.reasons(days['status'])}."
-            + (
-                f" The baseline expects {number(unread)} {unit or 'units'} on those with no reading."
-                if unread
-                else ""
-            )
-        )
-    silent = (days["actual"] == 0) & (days["expected"] > 0.25 * np.nanmean(days["expected"]))
-    remarks = {
-        "read for only part of the day, and scaled up": days["status"] == sufficiency.SCALED,
-        "beyond the baseline's conditions, where its curve is extended": days["outside"] & counted,
-        "read as zero where real use was expected, which counts as saved unless you exclude them": silent,
-    }
-    return notes + [f"Days {remark}: {found.sum()}." for remark, found in remarks.items() if found.any()]

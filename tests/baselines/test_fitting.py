@@ -82,6 +82,27 @@ def test_too_few_days_are_refused_by_the_rule_that_they_break(wh, building, fit)
     assert "though CalTRACK's rule" in fit(end="2021-12-31", sufficiency=False, replace=True).notes[0]
 
 
+def test_wild_days_and_a_poor_fit_are_pointed_out(wh, building, fit):
+    days = building()
+    days.loc[[100, 500], "power"] = 9000.0
+    fit(days)
+    for finding in wh.findings().query("withheld")["id"]:
+        wh.reject(finding)
+    notes = " ".join(fit(replace=True).notes)
+    assert "above Guideline 14's 25%" in notes
+    assert "1, led by 2021-04-11 (9,000)" in notes
+    assert "1, led by 2022-05-16 (9,000)" in wh.savings("before").summary
+
+
+@pytest.mark.parametrize("shape", ["constant", "exporting"])
+def test_odd_meters_with_no_driver_get_finite_intervals_around_the_truth(wh, building, fit, shape):
+    days = building(saving=0)
+    days["power"] = 48.0 if shape == "constant" else days["people"] - 480
+    fit(days, drivers=[])
+    result = wh.savings("before")
+    assert result.low < 0 < result.high < 0.5 * days["power"][365:].abs().sum()
+
+
 def test_a_total_of_unknown_kind_is_refused(wh, building, fit):
     wh.load(building()[["time", "power", "temperature"]])
     with pytest.raises(ForecasterError, match="rate"):
