@@ -15,7 +15,7 @@ METERS = 100
 # A daily and a yearly cycle with noise, as of quarter-hourly meters.
 SIMULATION = f"""
     SELECT TIMESTAMP '2022-01-01' + INTERVAL (15 * step) MINUTE AS time, 'meter_' || meter AS series,
-           round((50 + meter) * (2 + 0.5 * sin(step * pi() / 48) + cos(step * pi() / 17520) + 0.2 * random()), 3) AS value
+        round((50 + meter) * (2 + sin(step / 15.28) / 2 + cos(step / 5577) + random() / 5), 3) AS value
     FROM (SELECT i // {METERS} AS step, i % {METERS} AS meter FROM range({ROWS}) AS rows(i))
 """
 

@@ -1,5 +1,9 @@
 """Remarks on a series for the report of a load."""
 
+from functools import lru_cache
+
+import numpy as np
+
 from forecaster.arrays import Floats, Ints
 from forecaster.errors import ForecasterError
 from forecaster.loading.intervals.merging import Merged
@@ -46,12 +50,18 @@ def doubts_on(series: Series, piece: Piece, readings: Readings, interval: Durati
         doubts.append("A series' only reading counts as an hour long until the next one shows its length.")
     step = readings.seconds[0]
     whole_day = "labels" not in piece.entry and len(readings) * step >= DAY > step
-    if whole_day and to_wall(readings.time[:1], piece.zone)[0] % DAY == step:
+    if whole_day and _time_of_day(int(readings.time[0]), piece.zone) == step:
         doubts.append(
             f"The times in {piece.table.source} start one interval after midnight. "
             "If they are the ends of intervals, load it with `labels` = 'end'."
         )
     return doubts
+
+
+@lru_cache(maxsize=16)
+def _time_of_day(instant: int, zone: str) -> int:
+    """The series of one table mostly start together."""
+    return int(to_wall(np.array([instant]), zone)[0]) % DAY
 
 
 def _climb(values: Floats) -> str:

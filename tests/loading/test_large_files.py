@@ -54,6 +54,12 @@ def test_both_readers_agree(loaded, file, monkeypatch, spelling, separator, mark
     assert rejected["line"].tolist() == ([706, 707, 709, 1503] if spoilt else [])
 
 
+def test_a_long_preamble(loaded, file, monkeypatch):
+    monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+    lines = ["key,value", *["# a remark"] * 80, "time,heat,a,b", *(f"{time},1,2,3" for time in TIMES[::2])]
+    assert len(loaded(file("\n".join(lines)))["heat"]) == len(TIMES) / 2
+
+
 @pytest.mark.parametrize("comment", ['"two\nlines"', '"never closed', ' "a, b"'])
 def test_irregular_quotes_lose_no_rows(loaded, file, monkeypatch, comment):
     monkeypatch.setattr(delimited, "BULK_BYTES", 0)

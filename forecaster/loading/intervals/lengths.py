@@ -63,8 +63,9 @@ def snapped(stamps: Ints, usual: int) -> Ints:
     """Stamps that a logger wrote some seconds off a regular grid, put on it. `usual` is a lone one's step."""
     if not (stamps % MINUTE).any():
         return stamps
-    gaps = np.diff(np.unique(stamps))
-    step = int(np.sort(gaps)[len(gaps) // 2]) if len(gaps) > 1 else usual
+    gaps = np.diff(np.sort(stamps, kind="stable"))
+    gaps = gaps[gaps > 0]
+    step = int(np.median(gaps)) if len(gaps) > 1 else usual
     if step < 0.8 * MINUTE:
         return stamps
     grid = 5 * MINUTE if step > 4 * MINUTE and abs((step + 150) % 300 - 150) < 45 else MINUTE
@@ -116,9 +117,8 @@ def _by_vote(windows: Ints, gaps: Ints) -> Ints:
     regular = common.any(axis=1) & ((ordered % step[:, None] == 0).mean(axis=1) > 0.5)
     shortest, median = ordered[:, 0], ordered[:, (size - 1) // 2]
     sparse = (shortest >= 5 * MINUTE) & ~(ordered % shortest[:, None]).any(axis=1)
-    return np.select([sparse, regular, gaps <= _OUTAGE * median], [shortest, step, gaps], median).astype(
-        np.int64
-    )
+    irregular = np.where(gaps <= _OUTAGE * median, gaps, median)
+    return np.where(sparse, shortest, np.where(regular, step, irregular))
 
 
 def _month(wall: Ints) -> NDArray[np.datetime64]:

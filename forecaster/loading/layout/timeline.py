@@ -94,7 +94,7 @@ def _numbered(
         seconds = numbers * HOUR + plain_numbers(survey.table.columns[clock[1]]) * MINUTE
     elif (known % 1).any():
         seconds = numbers * (DAY if known.max() <= 1 else HOUR)
-    elif np.median(known) > 100:
+    elif 2 * (known > 100).sum() > len(known):
         seconds = numbers // 100 * HOUR + numbers % 100 * MINUTE
     else:
         return _periods(survey, clock[0], numbers, dates, dialect, labels, filled)

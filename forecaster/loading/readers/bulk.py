@@ -16,12 +16,14 @@ from forecaster.loading.readers.limits import check_shape
 from forecaster.loading.table import Column, Rejection, Rows, Table
 from forecaster.progress import progress
 from forecaster.storage.store import connect
-from forecaster.storage.tables import Connection
+from forecaster.storage.tables import Connection, literal
 
 TOO_LONG = "more fields than the header has"
+FIRST_LINES = 60
 
 _ENCODINGS = {"utf-8": "utf-8", "windows-1252": "latin-1", "cp1252": "latin-1"}
 _LONGEST_LINE = 1 << 20
+_MOST_PLACES, _SAMPLE_BYTES = 200, 200_000
 _BLOCK_BYTES = 1 << 18
 _CHUNK_CELLS = 1 << 20
 _VECTOR_ROWS = 2048
@@ -30,69 +32,71 @@ _NEWLINE, _RETURN = b"\n\r"
 
 def sample_bytes(path: Path) -> bytes | None:
     """The first lines, and two from each of many places, so that days and months take all their values."""
-    size = path.stat().st_size
     with path.open("rb") as file:
-        lines = [file.readline(_LONGEST_LINE) for _ in range(300)]
-        if b"\x00" in lines[0] or not lines[0].endswith(b"\n"):
+        lines = [file.readline(_LONGEST_LINE) for _ in range(FIRST_LINES)]
+        if b"\0" in lines[0] or not all(line.endswith(b"\n") for line in lines):
             return None
-        for position in np.linspace(file.tell(), size, 100, endpoint=False).astype(int):
-            file.seek(position)
+        places = min(_SAMPLE_BYTES // len(lines[-1]), _MOST_PLACES)
+        for position in np.linspace(file.tell(), path.stat().st_size, places, endpoint=False):
+            file.seek(int(position))
             lines += [file.readline(_LONGEST_LINE) for _ in range(3)][1:]
     return b"".join(lines)
 
 
 def read_like(sample: Table, path: Path, encoding: str, skipped: int, options: Options) -> Table | None:
     """The whole file below its `skipped` lines, or None if DuckDB does not find one row on each line."""
-    if encoding not in _ENCODINGS or sample.separator == " " or not len(sample.lines):
+    if encoding not in _ENCODINGS or sample.separator in (None, " ") or not len(sample.lines):
         return None
     most = sum(int(np.count_nonzero(block == _NEWLINE)) for block in _blocks(path)) - skipped
     check_shape(sample.source, most, len(sample.columns))
     with connect("UTC") as db:
         lanes = [choose_lane(db, sample, position, options) for position in range(len(sample.columns))]
-        lanes.append(Lane("", "beyond", "CASE WHEN beyond IS NULL THEN -2 END"))
-        parameters = [literal_path(path), sample.separator, skipped, _ENCODINGS[encoding]]
+        lanes.append(Lane("", "beyond", "NULL::TINYINT", "0"))
+        fields = ", ".join(f"{lane.cell}: 'VARCHAR'" for lane in lanes)
+        relation = f"""read_csv(
+            {literal(literal_path(path))}, delim = '{sample.separator}', skip = {skipped}, header = false,
+            encoding = '{_ENCODINGS[encoding]}', auto_detect = false, quote = '"', escape = '"',
+            null_padding = true, strict_mode = false, compression = 'none', hive_partitioning = false,
+            columns = {{{fields}}})"""
         try:
-            # Even empty columns of text cost a third of the time, so they are fetched only if need be.
-            for with_text in (False, True):
-                db.execute(_query(lanes, with_text), parameters)
-                if rows := _fetch(db, lanes, most, sample.source):
-                    break
+            rows = _fetch(db, lanes, relation, most, sample.source)
+            columns = [lane.column(rows, db, relation) for lane in lanes] if rows else []
         except duckdb.Error:
             return None
     lines = (
-        np.arange(skipped + 1, skipped + 1 + most, dtype=np.int32)
-        if rows == most
-        else _written_lines(path, skipped)
+        np.arange(1, most + 1, dtype=np.int32) + skipped if rows == most else _written_lines(path, skipped)
     )
     # DuckDB sees no quote after a space, and would split such a field at its commas.
     if (
         not rows
         or rows != len(lines)
-        or any(text.lstrip().startswith('"') for lane in lanes for text in lane.texts)
+        or any(text.lstrip().startswith('"') for one in columns for text in one.texts)
     ):
         return None
-    *columns, beyond = (lane.column(rows) for lane in lanes)
-    return _without_long_rows(replace(sample, columns=columns, lines=lines, rejected=[]), beyond)
+    return _without_long_rows(replace(sample, columns=columns[:-1], lines=lines, rejected=[]), columns[-1])
 
 
-def _query(lanes: list[Lane], with_text: bool) -> str:
-    fields = ", ".join(f"{lane.cell}: 'VARCHAR'" for lane in lanes)
+def _query(lanes: list[Lane], relation: str, with_text: bool) -> str:
     incomplete = "false" if with_text else " OR ".join(lane.unconverted() for lane in lanes)
-    return f"""SELECT {", ".join(lane.output(with_text) for lane in lanes)}, {incomplete} AS incomplete FROM (
-        SELECT *, {", ".join(lane.conversion() for lane in lanes)}
-        FROM read_csv(
-            ?, delim = ?, skip = ?, encoding = ?, columns = {{{fields}}}, header = false, auto_detect = false,
-            quote = '"', escape = '"', null_padding = true, strict_mode = false, compression = 'none',
-            hive_partitioning = false))"""
+    return f"""SELECT {", ".join(lane.output(with_text) for lane in lanes)}, {incomplete} AS incomplete
+        FROM (SELECT *, {", ".join(lane.conversion() for lane in lanes)} FROM {relation})"""
 
 
-def _fetch(db: Connection, lanes: list[Lane], most: int, source: str) -> int:
-    """The number of rows, or 0 if there are more than lines, or if some text was needed and not fetched."""
+def _fetch(
+    db: Connection, lanes: list[Lane], relation: str, most: int, source: str, with_text: bool = False
+) -> int:
+    """The number of rows, or 0 if there are more than lines.
+
+    Even empty columns of text cost a third of the time, so they are fetched only once some cell needs them.
+    """
+    db.execute(_query(lanes, relation, with_text))
     vectors = max(_CHUNK_CELLS // _VECTOR_ROWS // len(lanes), 1)
     rows = 0
     for chunk in progress(_chunks(db, vectors), source, most // (vectors * _VECTOR_ROWS) + 1):
-        if rows + len(chunk) > most or chunk["incomplete"].to_numpy().any():
+        if rows + len(chunk) > most:
             return 0
+        if chunk["incomplete"].to_numpy().any():
+            return _fetch(db, lanes, relation, most, source, with_text=True)
         for lane in lanes:
             lane.add(chunk, rows, most)
         rows += len(chunk)

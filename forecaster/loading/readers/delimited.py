@@ -34,16 +34,21 @@ class _Layout:
 def read_delimited(path: Path, source: str, options: Options) -> Table:
     """DuckDB reads a large file the way that a sample of it was read here, if it is regular enough."""
     size = path.stat().st_size
-    if size > BULK_BYTES and (sample := bulk.sample_bytes(path)):
-        lines, encoding = _decode(sample, source, options.encoding)
-        layout = _find_layout(lines, source)
-        if not layout.wrapped:
-            model = _read_rows(lines, layout, source)
-            if table := bulk.read_like(model, path, encoding, layout.skipped_lines, options):
-                return table
+    if size > BULK_BYTES and (table := _read_in_bulk(path, source, options)):
+        return table
     check_bytes(source, size, slow="a file with irregular quotes, line ends or encoding")
     lines, _ = _decode(path.read_bytes(), source, options.encoding)
     return _read_rows(lines, _find_layout(lines, source), source)
+
+
+def _read_in_bulk(path: Path, source: str, options: Options) -> Table | None:
+    if not (sample := bulk.sample_bytes(path)):
+        return None
+    lines, encoding = _decode(sample, source, options.encoding)
+    layout = _find_layout(lines, source)
+    if layout.wrapped or layout.grid.first_good_row >= bulk.FIRST_LINES:
+        return None
+    return bulk.read_like(_read_rows(lines, layout, source), path, encoding, layout.skipped_lines, options)
 
 
 def _decode(data: bytes, source: str, encoding: str | None) -> tuple[list[str], str]:

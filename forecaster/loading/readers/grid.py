@@ -21,10 +21,11 @@ class NoTableError(ForecasterError):
 
 @dataclass(frozen=True)
 class Grid:
-    """The columns' headers, the number of rows before the first row of data, and how many are titles."""
+    """The table starts at `first_row`, below so many `titles`; `first_good_row` looks like data."""
 
     headers: list[str]
     first_row: int
+    first_good_row: int
     titles: int
 
     def describe(self) -> list[str]:
@@ -44,13 +45,15 @@ def find_grid(head: Sequence[Row], source: str) -> Grid:
         raise NoTableError(f"{source} has no rows of times and numbers.{start} Check the export.")
     header = _header_row(rows, natures, first)
     if header is None:
-        return Grid(_unique([""] * width, []), positions[first], first)
+        return Grid(_unique([""] * width, []), positions[first], positions[first], first)
     # Fields beyond the header's last are no column: a decimal comma may have split a number.
     names, last = [tidy(cell) for cell in head[positions[header]][:width]], header
     if header + 1 < first and _is_units(rows[header + 1]):
         last = header + 1
         names = [_with_unit(name, unit) for name, unit in zip(names, rows[last], strict=False)]
-    return Grid(_unique(names, rows[header - 1] if header else []), positions[last] + 1, header)
+    return Grid(
+        _unique(names, rows[header - 1] if header else []), positions[last] + 1, positions[first], header
+    )
 
 
 def _with_unit(name: str, cell: str) -> str:

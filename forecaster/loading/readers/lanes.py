@@ -5,6 +5,7 @@ to be judged as in a small file.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 from itertools import product
@@ -20,9 +21,9 @@ from forecaster.loading.parsing.natures import column_nature
 from forecaster.loading.parsing.numbers import shown_mark
 from forecaster.loading.parsing.stamps import Dialect, read_stamps
 from forecaster.loading.table import NO_TIME, Column, Rows, Stamps, Table
-from forecaster.storage.tables import Connection, fetch, literal
+from forecaster.storage.tables import Connection, fetch
 
-_DATES = [f"%Y{mark}%m{mark}%d" for mark in "-/"] + [
+_DATES = ["%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y"] + [
     mark.join(order)
     for order in product(("%d", "%m"), ("%m", "%d"), ("%Y", "%y"))
     for mark in "./-"
@@ -31,23 +32,24 @@ _DATES = [f"%Y{mark}%m{mark}%d" for mark in "-/"] + [
 _CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
 _FORMATS = ["".join(parts) for parts in product(_DATES, " T", _CLOCKS, ("", "%z", "Z"))]
 _NUMBER_SPELLINGS = {".": "{}", ",": "translate({}, ',.', '.x')", None: "replace({}, '.', 'x')"}
+_NAME = re.compile(r"^(?:0\d|\d{16})", re.MULTILINE)
 _GLANCE = 16
 
 
 @dataclass
 class Lane:
     """One column on its way out of DuckDB. `converted` is SQL that gives numbers, or stamps `like` the
-    sample's, or else the codes of the `texts` that the sample had."""
+    sample's; or NULL, for which `missing` comes out."""
 
     header: str
     cell: str
     converted: str
-    missing: str = "-1"
+    missing: str
     decimal: str | None = None
     like: Stamps | None = None
     texts: dict[str, int] = field(default_factory=dict)
     codes: Rows | None = None
-    values: NDArray[Any] | None = None
+    values: NDArray[Any] = field(default_factory=lambda: np.empty(0))
 
     def conversion(self) -> str:
         return f"{self.converted} AS {self.cell}_typed"
@@ -62,9 +64,7 @@ class Lane:
 
     def add(self, chunk: pd.DataFrame, start: int, total: int) -> None:
         typed = chunk[f"{self.cell}_typed"].to_numpy()
-        if self.values is None:
-            values: NDArray[Any] = np.empty(total, typed.dtype)
-            self.values, self.codes = values, values if typed.dtype == np.int32 else None
+        self.values = self.values if len(self.values) else np.empty(total, typed.dtype)
         self.values[start : start + len(typed)] = typed
         if self.cell not in chunk:
             return
@@ -75,40 +75,48 @@ class Lane:
             known = [self.texts.setdefault(text, len(self.texts)) for text in texts]
             self.codes[start + rows] = np.array([*known, -1])[codes]
 
-    def column(self, rows: int) -> Column:
-        assert self.values is not None
+    def column(self, rows: int, _db: Connection, _relation: str) -> Column:
         codes = None if self.codes is None else self.codes[:rows]
         column = Column(self.header, list(self.texts), codes, decimal=self.decimal)
-        if self.like:
-            stamps = Stamps.of(
-                self.values[:rows], bool(self.like.absolute.any()), date_order=self.like.date_order
-            )
-            return replace(column, stamps=stamps)
-        return column if self.codes is self.values else replace(column, numbers=self.values[:rows])
+        if not self.like:
+            return replace(column, numbers=self.values[:rows])
+        absolute = bool(self.like.absolute.any())
+        return replace(
+            column, stamps=Stamps.of(self.values[:rows], absolute, date_order=self.like.date_order)
+        )
+
+
+@dataclass
+class TextLane(Lane):
+    """Text travels as 64-bit hashes, which cost a fraction of what Python's strings would."""
+
+    sampled: Sequence[str] = ()
+
+    def column(self, rows: int, db: Connection, relation: str) -> Column:
+        codes, hashes = pd.factorize(self.values[:rows])
+        spelling = f"SELECT DISTINCT {self.converted}, coalesce({self.cell}, '') FROM"
+        sample = f"{spelling} unnest(?::VARCHAR[]) AS cells({self.cell})"
+        texts = dict(db.execute(sample, [[*self.sampled, None]]).fetchall())
+        if not texts.keys() >= set(hashes.tolist()):
+            texts = dict(db.execute(f"{spelling} {relation}").fetchall())
+        return Column(self.header, [texts[one] for one in hashes.tolist()], codes.astype(np.int32))
 
 
 def choose_lane(db: Connection, sample: Table, position: int, options: Options) -> Lane:
     column, cell = sample.columns[position], f"c{position}"
-    nature = column_nature(column.take(np.arange(0, len(sample.lines), _GLANCE)))
+    nature = column_nature(column.take(np.arange(0, len(sample.lines), len(sample.lines) // _GLANCE | 1)))
     if nature == "stamp" and (
         lane := _stamp_lane(db, column, cell, Dialect(sample.source, UTC, options.date_order))
     ):
         return lane
     # Leading zeros and long rows of digits belong to names, which must keep their spelling.
-    if nature not in ("number", "empty") or any(re.match(r"0\d|\d{16}", text) for text in column.texts):
-        return _text_lane(column, cell)
+    if nature not in ("number", "empty") or _NAME.search("\n".join(column.texts)):
+        return TextLane(column.header, cell, f"hash({cell})", "0", sampled=column.texts)
     mark = options.decimal or shown_mark(column.texts[:_GLANCE]) or shown_mark(column.texts)
     spelled = _NUMBER_SPELLINGS[mark or ("." if sample.separator == "," else None)].format(cell)
     # DuckDB would read 1_000 as a number.
     converted = f"CASE WHEN NOT contains({cell}, '_') THEN try_cast({spelled} AS DOUBLE) END"
     return Lane(column.header, cell, converted, "'nan'::DOUBLE", mark)
-
-
-def _text_lane(column: Column, cell: str) -> Lane:
-    """Codes cost a fraction of what Python's strings would."""
-    texts = [text for text in column.texts if text.isprintable()] or [""]
-    converted = f"enum_code(try_cast({cell} AS ENUM({', '.join(map(literal, texts))})))::INTEGER"
-    return Lane(column.header, cell, converted, texts={text: code for code, text in enumerate(texts)})
 
 
 def _stamp_lane(db: Connection, column: Column, cell: str, dialect: Dialect) -> Lane | None:
@@ -133,4 +141,8 @@ def _stamp_lane(db: Connection, column: Column, cell: str, dialect: Dialect) -> 
 
 def _shape(text: str) -> str:
     """The punctuation of a time or of its format."""
-    return re.sub(r"%[^z]|[AP]M|\d", "", re.sub(r"(?<=:\d\d)((?:\.\d+)?)[+-]\d\d(:?\d\d)?$", r"\1%z", text))
+    return re.sub(
+        r"%[^z]|[AP]M|[A-Z][a-z]{2}|\d",
+        "",
+        re.sub(r"(?<=:\d\d)((?:\.\d+)?)[+-]\d\d(:?\d\d)?$", r"\1%z", text),
+    )
