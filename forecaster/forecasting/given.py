@@ -8,9 +8,9 @@ import pandas as pd
 
 from forecaster.arrays import Floats, Ints
 from forecaster.errors import ForecasterError, UnknownNameError
-from forecaster.loading import convert, read_table
 from forecaster.marts import Layout
 from forecaster.marts.resampling import COARSE
+from forecaster.reading import convert, read_table
 from forecaster.storage.readings import Readings
 from forecaster.storage.series import Series
 from forecaster.times import to_instants, to_text

@@ -9,7 +9,7 @@ import numpy as np
 from forecaster.arrays import Columns, Ints, groups, length, stack, take
 from forecaster.errors import ForecasterError, listing
 from forecaster.forecasting.given import given_readings, given_values
-from forecaster.loading import read_table
+from forecaster.reading import read_table
 from forecaster.resources import sql_text
 from forecaster.storage.readings import Readings
 from forecaster.storage.series import all_series, pick
