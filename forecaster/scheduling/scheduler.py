@@ -78,6 +78,10 @@ class Scheduler:
             heartbeat.stop(self._store)
             self._lock.release()
 
+    def working(self) -> bool:
+        """Whether a round is under way. Any thread may ask."""
+        return any(attempt.running for attempt in list(self._attempts.values()))
+
     def _tick(self) -> None:
         if not self._in_charge():
             return

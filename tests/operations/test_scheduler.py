@@ -59,11 +59,12 @@ def test_restarts_downtime_and_a_clock_that_is_set_back(plant, scheduler, clock)
 def test_a_round_that_overruns_is_followed_at_once_by_the_newest_slot(plant, scheduler, clock, monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(rounds, "score", lambda *_: release.wait(60))
-    with scheduler():
+    with scheduler() as running:
         clock.now += 2 * STEP
         time.sleep(0.1)
+        assert running.working()
         release.set()
-        eventually(lambda: ran(plant) == [0, 2])
+        eventually(lambda: ran(plant) == [0, 2] and not running.working())
 
 
 def test_a_second_scheduler_stands_by_and_takes_over(plant, scheduler, clock, caplog):

@@ -27,8 +27,8 @@ def serve(warehouse: "Warehouse", host: str, port: int) -> None:
     log = logging.getLogger("forecaster")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
-    with Scheduler(warehouse.store):
-        web.serve(warehouse, host=host, port=port)
+    with Scheduler(warehouse.store) as scheduler:
+        web.serve(warehouse, host=host, port=port, busy=scheduler.working)
 
 
 @main.command()
