@@ -7,13 +7,13 @@ import numpy as np
 
 from forecaster.arrays import Bools, Ints
 from forecaster.errors import ForecasterError
-from forecaster.loading.intervals.conversion import convert
 from forecaster.loading.intervals.fitting import fitted
 from forecaster.loading.intervals.merging import Merged, merge
 from forecaster.loading.intervals.registers import differenced
 from forecaster.loading.memory import remembering
 from forecaster.loading.notes import doubts_on, notes_on, notes_on_resets
 from forecaster.loading.pieces import Piece
+from forecaster.reading.conversion import convert
 from forecaster.storage.readings import Readings
 from forecaster.storage.series import Series, described
 from forecaster.storage.units import kind_of

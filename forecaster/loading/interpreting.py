@@ -6,18 +6,20 @@ from functools import reduce
 import numpy as np
 
 from forecaster.arrays import Bools, Floats
-from forecaster.loading.layout.groups import ALL_ROWS, Group, row_keys, split_rows
-from forecaster.loading.layout.local_time import LocalTimes, Located, reject_skipped
-from forecaster.loading.layout.naming import Choice, Wanted, choose, is_limited, shared_columns
-from forecaster.loading.layout.roles import Roles, find_roles
-from forecaster.loading.layout.survey import Survey
-from forecaster.loading.layout.timeline import read_timeline, reject_timeless
 from forecaster.loading.memory import Entry, Memory, agreed, latest
-from forecaster.loading.options import Options, zone_of
-from forecaster.loading.parsing.numbers import decimal_marks, read_numbers
-from forecaster.loading.parsing.stamps import Dialect
+from forecaster.loading.naming import Choice, Wanted, choose, is_limited, shared_columns
+from forecaster.loading.options import Options
 from forecaster.loading.pieces import Piece, PieceMaker
-from forecaster.loading.table import NO_TIME, Table
+from forecaster.loading.roles import Roles, find_roles
+from forecaster.reading.hints import zone_of
+from forecaster.reading.layout.groups import ALL_ROWS, Group, row_keys, split_rows
+from forecaster.reading.layout.local_time import LocalTimes, Located, reject_skipped
+from forecaster.reading.layout.survey import Survey
+from forecaster.reading.layout.timeline import read_timeline, reject_timeless
+from forecaster.reading.parsing import headers
+from forecaster.reading.parsing.numbers import decimal_marks, read_numbers
+from forecaster.reading.parsing.stamps import Dialect
+from forecaster.reading.table import NO_TIME, Table
 
 
 def read_pieces(table: Table, options: Options, wanted: Wanted, memory: Memory, zone: str) -> list[Piece]:
@@ -84,26 +86,26 @@ def _read_times(
     filled: Bools,
 ) -> tuple[LocalTimes, Entry]:
     """The table's times, and the options with which they were read."""
-    source = survey.table.source
+    source, shown_zone = survey.table.source, survey.zone_shown(roles.times.start)
     entries = [choice.remembered for choice in choices if choice.remembered]
-    entries = [entry for entry in entries if entry["header"] == survey.fingerprint] or entries
-    timezone = options.timezone or agreed(entries, "timezone", source)
-    labels = options.labels or agreed(entries, "labels", source)
-    zone = zone_of(timezone or survey.zone_shown(roles.times.start) or warehouse_zone)
-    dialect = Dialect(source, zone, options.date_order, latest(entries, "date_order"))
+    alike = [entry for entry in entries if entry["header"] == survey.fingerprint]
+    # What a header says outranks what is remembered of tables with other headers.
+    titled = survey.saying(headers.START | headers.END, roles.times.start)
+    timezone = options.timezone or agreed(alike if alike or shown_zone else entries, "timezone", source)
+    labels = options.labels or agreed(alike if alike or titled else entries, "labels", source)
+    zone = zone_of(timezone or shown_zone or warehouse_zone)
+    dialect = Dialect(source, zone, options.date_order, latest(alike or entries, "date_order"))
     stamps = read_timeline(survey, roles.times, dialect, labels, filled)
     reject_timeless(survey, roles.times, stamps, filled)
     # A source that states its intervals has the last word on which end it labels.
-    if stamps.length is not None:
+    if stamps.length is not None or labels is None:
         labels = "end" if stamps.closing else "start" if stamps.nature == "period" else None
-    elif stamps.closing and not options.labels:
-        labels = "end"
-    settled = {
+    order = stamps.date_order or dialect.remembered_order
+    return LocalTimes(stamps, zone, labels == "end"), {
         "timezone": timezone,
         "labels": labels,
-        "date_order": stamps.date_order or dialect.remembered_order,
+        "date_order": order,
     }
-    return LocalTimes(stamps, zone, closing=labels == "end"), settled
 
 
 def _located(

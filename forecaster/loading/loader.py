@@ -4,14 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from forecaster.errors import ForecasterError
-from forecaster.loading.layout.days import unfolded
-from forecaster.loading.options import Options, listed
+from forecaster.loading.options import Options
 from forecaster.loading.plan import make_plan
-from forecaster.loading.readers import Sources, read_source
 from forecaster.loading.report import LoadReport
 from forecaster.loading.storing import carry_out
-from forecaster.loading.table import Table
 from forecaster.progress import progress
+from forecaster.reading.hints import listed
+from forecaster.reading.layout.days import unfolded
+from forecaster.reading.readers import Sources, read_source
+from forecaster.reading.table import Table
 from forecaster.storage.series import all_series
 from forecaster.storage.store import Store
 from forecaster.storage.versions import newest_version

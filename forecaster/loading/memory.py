@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from forecaster.errors import ForecasterError, listing
-from forecaster.loading.parsing.headers import key
+from forecaster.reading.parsing.headers import key
 from forecaster.storage.series import Series
 
 # An entry holds "header" (the table's fingerprint), "column", "label" and the options that applied.

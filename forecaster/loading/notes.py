@@ -1,7 +1,5 @@
 """Remarks on a series for the report of a load."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from forecaster.arrays import Floats, Ints
@@ -11,7 +9,7 @@ from forecaster.loading.intervals.registers import looks_cumulative
 from forecaster.loading.pieces import Piece
 from forecaster.storage.readings import Readings
 from forecaster.storage.series import Series
-from forecaster.times import DAY, Duration, to_wall
+from forecaster.times import DAY, HOUR, MINUTE, Duration, to_stamp
 
 
 def notes_on(series: Series, merged: Merged) -> list[str]:
@@ -48,9 +46,7 @@ def doubts_on(series: Series, piece: Piece, readings: Readings, interval: Durati
         return doubts
     if len(readings) == 1 and not interval and not piece.daily:
         doubts.append("A series' only reading counts as an hour long until the next one shows its length.")
-    step = readings.seconds[0]
-    whole_day = "labels" not in piece.entry and len(readings) * step >= DAY > step
-    if whole_day and _time_of_day(int(readings.time[0]), piece.zone) == step:
+    if "labels" not in piece.entry and _starts_one_step_late(piece, readings):
         doubts.append(
             f"The times in {piece.table.source} start one interval after midnight. "
             "If they are the ends of intervals, load it with `labels` = 'end'."
@@ -58,10 +54,14 @@ def doubts_on(series: Series, piece: Piece, readings: Readings, interval: Durati
     return doubts
 
 
-@lru_cache(maxsize=16)
-def _time_of_day(instant: int, zone: str) -> int:
-    """The series of one table mostly start together."""
-    return int(to_wall(np.array([instant]), zone)[0]) % DAY
+def _starts_one_step_late(piece: Piece, readings: Readings) -> bool:
+    """Whether a whole day's table starts at 00:15, and not just because its first cell is blank or in UTC."""
+    start, step = int(readings.time[0]), int(readings.seconds[0])
+    at_an_edge = piece.rows[np.argmin(piece.stamps)] in (0, len(piece.table.lines) - 1)
+    if not (at_an_edge and start % DAY and len(readings) * step >= DAY > step):
+        return False
+    local = to_stamp(start, piece.zone)
+    return local.hour * HOUR + local.minute * MINUTE == step
 
 
 def _climb(values: Floats) -> str:

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecaster.arrays import Floats, Ints
-from forecaster.loading.layout.local_time import LocalTimes, Located
-from forecaster.loading.layout.naming import Choice
-from forecaster.loading.layout.roles import Roles
-from forecaster.loading.layout.survey import Survey
 from forecaster.loading.memory import Entry
+from forecaster.loading.naming import Choice
 from forecaster.loading.options import Options
-from forecaster.loading.parsing.headers import key, name_and_unit
-from forecaster.loading.parsing.numbers import unit_in_cells
-from forecaster.loading.table import NO_TIME, Rows, Table
+from forecaster.loading.roles import Roles
+from forecaster.reading.layout.local_time import LocalTimes, Located
+from forecaster.reading.layout.survey import Survey
+from forecaster.reading.parsing.headers import key, name_and_unit
+from forecaster.reading.parsing.numbers import unit_in_cells
+from forecaster.reading.table import NO_TIME, Rows, Table
 from forecaster.storage.units import canonical
 from forecaster.times import to_stamp
 

@@ -9,14 +9,14 @@ import numpy as np
 from forecaster.errors import UnknownNameError
 from forecaster.loading.changes import Change, describe, is_stored, plan_change, united
 from forecaster.loading.interpreting import read_pieces
-from forecaster.loading.layout.naming import Wanted
 from forecaster.loading.memory import Memory
+from forecaster.loading.naming import Wanted
 from forecaster.loading.neighbours import around, stored_registers
 from forecaster.loading.options import Options
-from forecaster.loading.parsing.headers import key, name_and_unit
 from forecaster.loading.pieces import Piece
 from forecaster.loading.report import LoadReport, SeriesLoad
-from forecaster.loading.table import Table
+from forecaster.reading.parsing.headers import key, name_and_unit
+from forecaster.reading.table import Table
 from forecaster.storage.readings import Readings, current
 from forecaster.storage.series import Series, all_series
 from forecaster.storage.store import Store
@@ -139,9 +139,9 @@ def _keeping_corrections(
     }
     if not again:
         return {}
-    from forecaster.validation import keep_corrections  # see `storing`
-
     with store.reading() as db:
+        from forecaster.validation import keep_corrections
+
         return keep_corrections(db, again)
 
 

@@ -2,18 +2,20 @@
 
 import html
 import json
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from forecaster.exports import printable, to_json, to_table
-from forecaster.loading.table import Rejection
+from forecaster.reading.table import Rejection
 from forecaster.times import DAY, HOUR, MINUTE
 
+Part = pd.DataFrame | list[str]
 MOST_SHOWN = 20
+_FEW = 5
 _LONGEST_VALUE = 60
 
 
@@ -108,42 +110,46 @@ class LoadReport:
             for part in self._parts()
         )
 
-    def _parts(self) -> "list[pd.DataFrame | list[str]]":
+    def _parts(self) -> list[Part]:
         series = self.series.head(MOST_SHOWN).fillna({"unit": "", "kind": ""})
-        parts = [
+        parts: list[Part] = [
             _shortened(self.understood),
             series,
-            _rest(len(self.loads), "series"),
-            _shortened(self.notes),
+            _rest(len(self.loads), MOST_SHOWN, "series"),
         ]
-        if self.rejections:
-            reasons: Counter[str] = Counter()
-            for rejection in self.rejections:
-                reasons[rejection.reason] += len(rejection.lines)
-            shown = self.rejected.head(MOST_SHOWN)
-            parts += [
-                [f"Rejected: {'; '.join(f'{reason} ({count:,})' for reason, count in reasons.items())}."]
-            ]
-            parts += [
-                shown.assign(value=shown["value"].str[:_LONGEST_VALUE]),
-                _rest(reasons.total(), "in `rejected`"),
-            ]
+        parts += [_shortened(self.notes), *self._rejected_parts()]
         if self.findings:
             parts.append(
                 [
                     f"New findings ({len(self.findings):,}); `validate` lists all:",
-                    *_shortened(self.findings, 5),
+                    *_shortened(self.findings, _FEW),
                 ]
             )
-        return [part for part in (*parts, [self.summary]) if len(part)]  # type: ignore[misc,arg-type]
+        return [part for part in parts if len(part)] + [[self.summary]]
+
+    def _rejected_parts(self) -> Iterator[Part]:
+        """The first few rows under each reason."""
+        several = len({one.source for one in self.rejections}) > 1
+        for reason, rows in self.rejected.groupby("reason", sort=False):
+            shown = rows.head(_FEW)
+            files = [f"{PurePath(source).name}, " * several for source in shown["source"]]
+            places = [
+                f"line {line}" + f", {column}" * bool(column)
+                for line, column in zip(shown["line"], shown["column"], strict=True)
+            ]
+            cells = [
+                f"  {file}{place}: {value[:_LONGEST_VALUE]!r}"
+                for file, place, value in zip(files, places, shown["value"], strict=True)
+            ]
+            yield [f"Rejected ({len(rows):,}): {reason}", *cells, *_rest(len(rows), _FEW, "in `rejected`")]
 
 
 def _shortened(lines: Sequence[str], most: int = MOST_SHOWN) -> list[str]:
     return [*lines[:most], *([f"... and {len(lines) - most:,} more."] if len(lines) > most else [])]
 
 
-def _rest(count: int, what: str) -> list[str]:
-    return [f"... and {count - MOST_SHOWN:,} more {what}."] if count > MOST_SHOWN else []
+def _rest(count: int, shown: int, what: str) -> list[str]:
+    return [f"... and {count - shown:,} more {what}."] if count > shown else []
 
 
 def _spelled(seconds: int | None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 from forecaster.loading.changes import Change
 from forecaster.loading.neighbours import store_registers
@@ -15,16 +15,12 @@ from forecaster.storage.tables import Connection
 from forecaster.storage.versions import next_version, record_changes
 from forecaster.times import to_text
 
-if TYPE_CHECKING:
-    from forecaster.validation import Finding
-
 Spans = dict[int, tuple[int, int]]
 _SEVERITIES = ("fault", "warning", "notice")
 
 
 def carry_out(store: Store, db: Connection, plan: Plan, detail: str) -> LoadReport:
     """Options alone are remembered without a new version."""
-    # Validation imports forecasting, which reads its scenarios with this package.
     from forecaster.validation import check_loaded
 
     catalogue = dict(plan.catalogue)
@@ -83,7 +79,7 @@ def _widest(*spans: Spans) -> Spans:
     return widest
 
 
-def _sentences(findings: Sequence["Finding"], changes: Mapping[int, Change], zone: str) -> list[str]:
+def _sentences(findings: Sequence[Any], changes: Mapping[int, Change], zone: str) -> list[str]:
     return [
         f"{changes[one.series_id].series.name}, {to_text(one.start, zone)}, {one.severity}: {one.message}"
         for one in sorted(findings, key=lambda one: _SEVERITIES.index(one.severity))

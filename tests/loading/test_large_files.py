@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecaster.loading.readers import bulk, delimited
+from forecaster.reading.readers import bulk, delimited
 
 TIMES = pd.date_range("2024-01-01", periods=750, freq="12h").repeat(2)
 SPOILT = {

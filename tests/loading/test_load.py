@@ -222,3 +222,17 @@ def test_meters_known_by_numbers(loaded):
     table = pd.concat(HEAT.assign(meter=number) for number in (17, 4711))
     assert set(loaded(table)) == {"17", "4711"}
     assert set(loaded(HEAT.assign(meter=np.arange(6)))) == {"heat", "meter"}
+
+
+def test_a_header_outranks_what_another_kind_of_file_taught(loaded, file):
+    options = {"timezone": "Asia/Tokyo", "labels": "end"}
+    first = file("time,heat\n2024-01-15 10:00,1\n2024-01-15 11:00,2\n")
+    rows = loaded((first, options), file("Start (UTC),heat\n2024-01-15 02:00,3\n"))
+    assert rows == {"heat": [(f"2024-01-15 0{hour}:00", 3600, hour + 1) for hour in range(3)]}
+
+
+def test_labels_at_the_end_are_suggested_only_on_good_grounds(loaded):
+    day = pd.DataFrame({"time": pd.date_range("2024-01-15", periods=100, freq="15min"), "heat": 1.0})
+    for frame, suggested in ((day[1:], True), (day, False), (day.assign(heat=day["heat"][1:]), False)):
+        loaded(frame)
+        assert ("`labels`" in str(loaded.report)) == suggested

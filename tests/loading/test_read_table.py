@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from forecaster.errors import ForecasterError
-from forecaster.loading import read_table
+from forecaster.reading import read_table
 
 ZONE = "Europe/Berlin"
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from forecaster.errors import ForecasterError
-from forecaster.loading.readers import limits
+from forecaster.reading.readers import limits
 
 GOOD = "time,heat\n2024-01-13 00:00,1\n2024-01-13 01:00,2\n"
 

@@ -65,7 +65,7 @@ def snapped(stamps: Ints, usual: int) -> Ints:
         return stamps
     gaps = np.diff(np.sort(stamps, kind="stable"))
     gaps = gaps[gaps > 0]
-    step = int(np.median(gaps)) if len(gaps) > 1 else usual
+    step = int(np.median(gaps.astype(float))) if len(gaps) > 1 else usual
     if step < 0.8 * MINUTE:
         return stamps
     grid = 5 * MINUTE if step > 4 * MINUTE and abs((step + 150) % 300 - 150) < 45 else MINUTE

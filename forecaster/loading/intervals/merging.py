@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from forecaster.arrays import Floats, Ints
 from forecaster.errors import ForecasterError, listing
-from forecaster.loading.intervals.conversion import convert
 from forecaster.loading.intervals.lengths import snapped
 from forecaster.loading.pieces import Piece
-from forecaster.loading.table import Rows
+from forecaster.reading.conversion import convert
+from forecaster.reading.table import Rows
 from forecaster.storage.readings import Readings
 
 # More differing values than this, and than a fifth of all, are several series and no slip.

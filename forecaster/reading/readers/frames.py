@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from forecaster.arrays import Ints
 from forecaster.errors import ForecasterError
-from forecaster.loading.parsing.headers import tidy
-from forecaster.loading.readers.limits import check_shape
-from forecaster.loading.table import NO_TIME, Column, Stamps, Table
+from forecaster.reading.parsing.headers import tidy
+from forecaster.reading.readers.limits import check_shape
+from forecaster.reading.table import NO_TIME, Column, Stamps, Table
 from forecaster.storage.store import connect
 
 _NUMERIC = (int, float, Decimal, np.number, np.bool_)

@@ -16,11 +16,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from forecaster.errors import ForecasterError
-from forecaster.loading.options import Options
-from forecaster.loading.parsing.natures import column_nature
-from forecaster.loading.parsing.numbers import shown_mark
-from forecaster.loading.parsing.stamps import Dialect, read_stamps
-from forecaster.loading.table import NO_TIME, Column, Rows, Stamps, Table
+from forecaster.reading.hints import Hints
+from forecaster.reading.parsing.natures import column_nature
+from forecaster.reading.parsing.numbers import shown_mark
+from forecaster.reading.parsing.stamps import Dialect, read_stamps
+from forecaster.reading.table import NO_TIME, Column, Rows, Stamps, Table
 from forecaster.storage.tables import Connection, fetch
 
 _DATES = ["%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y"] + [
@@ -102,17 +102,17 @@ class TextLane(Lane):
         return Column(self.header, [texts[one] for one in hashes.tolist()], codes.astype(np.int32))
 
 
-def choose_lane(db: Connection, sample: Table, position: int, options: Options) -> Lane:
+def choose_lane(db: Connection, sample: Table, position: int, hints: Hints) -> Lane:
     column, cell = sample.columns[position], f"c{position}"
     nature = column_nature(column.take(np.arange(0, len(sample.lines), len(sample.lines) // _GLANCE | 1)))
     if nature == "stamp" and (
-        lane := _stamp_lane(db, column, cell, Dialect(sample.source, UTC, options.date_order))
+        lane := _stamp_lane(db, column, cell, Dialect(sample.source, UTC, hints.date_order))
     ):
         return lane
     # Leading zeros and long rows of digits belong to names, which must keep their spelling.
     if nature not in ("number", "empty") or _NAME.search("\n".join(column.texts)):
         return TextLane(column.header, cell, f"hash({cell})", "0", sampled=column.texts)
-    mark = options.decimal or shown_mark(column.texts[:_GLANCE]) or shown_mark(column.texts)
+    mark = hints.decimal or shown_mark(column.texts[:_GLANCE]) or shown_mark(column.texts)
     spelled = _NUMBER_SPELLINGS[mark or ("." if sample.separator == "," else None)].format(cell)
     # DuckDB would read 1_000 as a number.
     converted = f"CASE WHEN NOT contains({cell}, '_') THEN try_cast({spelled} AS DOUBLE) END"

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from forecaster.errors import ForecasterError
-from forecaster.loading.options import Options
-from forecaster.loading.parsing.numbers import is_number
-from forecaster.loading.readers import bulk
-from forecaster.loading.readers.grid import HEAD_ROWS, Grid, find_grid
-from forecaster.loading.readers.limits import check_bytes, check_shape
-from forecaster.loading.table import Column, Rejection, Table
 from forecaster.progress import progress
+from forecaster.reading.hints import Hints
+from forecaster.reading.parsing.numbers import is_number
+from forecaster.reading.readers import bulk
+from forecaster.reading.readers.grid import HEAD_ROWS, Grid, find_grid
+from forecaster.reading.readers.limits import check_bytes, check_shape
+from forecaster.reading.table import Column, Rejection, Table
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 BULK_BYTES = 1_000_000
@@ -31,24 +31,24 @@ class _Layout:
     skipped_lines: int
 
 
-def read_delimited(path: Path, source: str, options: Options) -> Table:
+def read_delimited(path: Path, source: str, hints: Hints) -> Table:
     """DuckDB reads a large file the way that a sample of it was read here, if it is regular enough."""
     size = path.stat().st_size
-    if size > BULK_BYTES and (table := _read_in_bulk(path, source, options)):
+    if size > BULK_BYTES and (table := _read_in_bulk(path, source, hints)):
         return table
     check_bytes(source, size, slow="a file with irregular quotes, line ends or encoding")
-    lines, _ = _decode(path.read_bytes(), source, options.encoding)
+    lines, _ = _decode(path.read_bytes(), source, hints.encoding)
     return _read_rows(lines, _find_layout(lines, source), source)
 
 
-def _read_in_bulk(path: Path, source: str, options: Options) -> Table | None:
+def _read_in_bulk(path: Path, source: str, hints: Hints) -> Table | None:
     if not (sample := bulk.sample_bytes(path)):
         return None
-    lines, encoding = _decode(sample, source, options.encoding)
+    lines, encoding = _decode(sample, source, hints.encoding)
     layout = _find_layout(lines, source)
     if layout.wrapped or layout.grid.first_good_row >= bulk.FIRST_LINES:
         return None
-    return bulk.read_like(_read_rows(lines, layout, source), path, encoding, layout.skipped_lines, options)
+    return bulk.read_like(_read_rows(lines, layout, source), path, encoding, layout.skipped_lines, hints)
 
 
 def _decode(data: bytes, source: str, encoding: str | None) -> tuple[list[str], str]:

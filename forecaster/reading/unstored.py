@@ -1,7 +1,6 @@
 """Reading a source into a frame, for tables that are no readings: scenarios, curves and lists of points."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import tzinfo
 from typing import Any
 
@@ -10,20 +9,19 @@ import pandas as pd
 
 from forecaster.arrays import Ints, groups
 from forecaster.errors import ForecasterError, listing
-from forecaster.loading.intervals.lengths import judge_lengths
-from forecaster.loading.layout.days import unfolded
-from forecaster.loading.layout.groups import row_keys
-from forecaster.loading.layout.local_time import LocalTimes, reject_skipped
-from forecaster.loading.layout.survey import Survey
-from forecaster.loading.layout.time_columns import NoTimeError, TimeColumns, find_time_columns
-from forecaster.loading.layout.timeline import read_timeline, reject_timeless
-from forecaster.loading.options import Options, listed, zone_of
-from forecaster.loading.parsing import headers
-from forecaster.loading.parsing.natures import DATED
-from forecaster.loading.parsing.numbers import decimal_marks, read_numbers
-from forecaster.loading.parsing.stamps import Dialect
-from forecaster.loading.readers import Source, read_source
-from forecaster.loading.table import NO_TIME, Rows
+from forecaster.reading.hints import Hints, listed, zone_of
+from forecaster.reading.layout.days import unfolded
+from forecaster.reading.layout.groups import row_keys
+from forecaster.reading.layout.local_time import LocalTimes, reject_skipped
+from forecaster.reading.layout.survey import Survey
+from forecaster.reading.layout.time_columns import NoTimeError, TimeColumns, find_time_columns
+from forecaster.reading.layout.timeline import read_timeline, reject_timeless
+from forecaster.reading.parsing import headers
+from forecaster.reading.parsing.natures import DATED
+from forecaster.reading.parsing.numbers import decimal_marks, read_numbers
+from forecaster.reading.parsing.stamps import Dialect
+from forecaster.reading.readers import Source, read_source
+from forecaster.reading.table import NO_TIME, Rows
 from forecaster.times import HOUR, to_local
 
 
@@ -42,8 +40,8 @@ def read_table(
     Each column in `times` comes back aware, in `timezone`. "time" is found under any header; with
     `times=None` it may be missing. Units move from the headers to `attrs["units"]`.
     """
-    options = Options(date_order=date_order, decimal=decimal, sheet=listed(sheet), encoding=encoding)
-    table, *others = read_source(source, options)
+    hints = Hints(date_order=date_order, decimal=decimal, sheet=listed(sheet), encoding=encoding)
+    table, *others = read_source(source, hints)
     if others:
         raise ForecasterError(
             f"There are several tables: {listing(one.source for one in (table, *others))}. Keep one."
@@ -52,14 +50,12 @@ def read_table(
     survey = Survey(unfolded(table))
     table = survey.table
     time_columns = _time_columns(survey, times)
-    instants = {name: _instants(survey, one, str(timezone), options) for name, one in time_columns.items()}
+    instants = {name: _instants(survey, one, str(timezone), hints) for name, one in time_columns.items()}
     taken = {at for one in time_columns.values() for at in (*one.start, *one.end)}
-    cells, units = _cells(survey, [at for at in range(len(table.columns)) if at not in taken], options)
+    cells, units = _cells(survey, [at for at in range(len(table.columns)) if at not in taken], hints)
     table.refuse_rejected()
     # What is left without a time is an empty row.
-    rows = np.logical_and.reduce(
-        [np.ones(len(table.lines), bool), *(one != NO_TIME for one in instants.values())]
-    )
+    rows = np.all([one != NO_TIME for one in instants.values()], axis=0) if instants else slice(None)
     frame = pd.DataFrame(
         {name: to_local(one[rows], str(timezone)) for name, one in instants.items()}
         | {name: one[rows] for name, one in cells.items()}
@@ -71,23 +67,24 @@ def read_table(
 
 def _time_columns(survey: Survey, times: Sequence[str] | None) -> dict[str, TimeColumns]:
     found = {name: TimeColumns([survey.named(name)]) for name in times or () if name != "time"}
-    if times is None or "time" in times:
-        natures = list(survey.natures)
-        for one in found.values():
-            survey.natures[one.date[0]] = "taken"
-        with suppress(
-            *([NoTimeError] if times is None and "time" not in map(headers.key, survey.headers) else [])
-        ):
-            found = {"time": find_time_columns(survey, None), **found}
-        survey.natures = natures
-    return found
+    if times is not None and "time" not in times:
+        return found
+    try:
+        return {
+            "time": find_time_columns(survey.without(one.date[0] for one in found.values()), None),
+            **found,
+        }
+    except NoTimeError:
+        if times is None and "time" not in map(headers.key, survey.headers):
+            return found
+        raise
 
 
-def _instants(survey: Survey, columns: TimeColumns, timezone: str, options: Options) -> Ints:
+def _instants(survey: Survey, columns: TimeColumns, timezone: str, hints: Hints) -> Ints:
     """The starts, also where the spelling shows that the source labels ends."""
     table, everywhere = survey.table, np.ones(len(survey.table.lines), bool)
     zone = zone_of(survey.zone_shown(columns.start) or timezone)
-    stamps = read_timeline(survey, columns, Dialect(table.source, zone, options.date_order), None, everywhere)
+    stamps = read_timeline(survey, columns, Dialect(table.source, zone, hints.date_order), None, everywhere)
     reject_timeless(survey, columns, stamps, everywhere)
     local = LocalTimes(stamps, zone, stamps.closing)
     instants = local.plain.copy()
@@ -97,11 +94,8 @@ def _instants(survey: Survey, columns: TimeColumns, timezone: str, options: Opti
     known = instants != NO_TIME
     if not stamps.closing or not known.any():
         return instants
-    ends, positions = np.unique(instants[known], return_inverse=True)
-    judged = judge_lengths(ends, str(zone), closing=True, lone=HOUR)[positions]
-    starts = instants.copy()
-    starts[known] -= judged if stamps.length is None else stamps.length[known]
-    return starts
+    step = min(np.diff(np.unique(instants[known])).tolist(), default=HOUR)
+    return np.where(known, instants - (step if stamps.length is None else stamps.length), NO_TIME)
 
 
 def _sequences(survey: Survey, columns: TimeColumns) -> list[Rows]:
@@ -112,7 +106,7 @@ def _sequences(survey: Survey, columns: TimeColumns) -> list[Rows]:
     return [order[span] for _, span in groups(keys[order])]
 
 
-def _cells(survey: Survey, positions: list[int], options: Options) -> tuple[dict[str, Any], dict[str, str]]:
+def _cells(survey: Survey, positions: list[int], hints: Hints) -> tuple[dict[str, Any], dict[str, str]]:
     table = survey.table
     numeric = [
         at
@@ -120,9 +114,7 @@ def _cells(survey: Survey, positions: list[int], options: Options) -> tuple[dict
         if survey.natures[at] == "number" or (survey.natures[at] == "empty" and not survey.is_unnamed(at))
     ]
     marks = dict(
-        zip(
-            numeric, decimal_marks(table, [table.columns[at] for at in numeric], options.decimal), strict=True
-        )
+        zip(numeric, decimal_marks(table, [table.columns[at] for at in numeric], hints.decimal), strict=True)
     )
     cells: dict[str, Any] = {}
     units: dict[str, str] = {}

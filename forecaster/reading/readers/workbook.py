@@ -10,12 +10,12 @@ import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from forecaster.errors import ForecasterError, UnknownNameError, listing
-from forecaster.loading.parsing import headers
-from forecaster.loading.parsing.natures import DATED, column_nature
-from forecaster.loading.readers.frames import cell_text, mixed_column
-from forecaster.loading.readers.grid import HEAD_ROWS, NoTableError, find_grid
-from forecaster.loading.readers.limits import check_bytes, check_shape
-from forecaster.loading.table import Table
+from forecaster.reading.parsing import headers
+from forecaster.reading.parsing.natures import DATED, column_nature
+from forecaster.reading.readers.frames import cell_text, mixed_column
+from forecaster.reading.readers.grid import HEAD_ROWS, NoTableError, find_grid
+from forecaster.reading.readers.limits import check_bytes, check_shape
+from forecaster.reading.table import Table
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 

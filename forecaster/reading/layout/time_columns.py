@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from forecaster.errors import ForecasterError, listing
-from forecaster.loading.layout.survey import Survey
-from forecaster.loading.parsing import headers
-from forecaster.loading.parsing.natures import DATED
-from forecaster.loading.parsing.numbers import plain_numbers
-from forecaster.loading.parsing.stamps import counted_stamps, is_compact
+from forecaster.reading.layout.survey import Survey
+from forecaster.reading.parsing import headers
+from forecaster.reading.parsing.natures import DATED
+from forecaster.reading.parsing.numbers import plain_numbers
+from forecaster.reading.parsing.stamps import counted_stamps, is_compact
 from forecaster.times import DAY
 
 _CALENDAR = [

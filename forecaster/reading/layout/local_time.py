@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from forecaster.arrays import Bools, Ints, groups
-from forecaster.loading.layout.survey import Survey
-from forecaster.loading.table import NO_TIME, Rows, Stamps
+from forecaster.reading.layout.survey import Survey
+from forecaster.reading.table import NO_TIME, Rows, Stamps
 from forecaster.times import DAY
 
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from forecaster.loading.options import Options
-from forecaster.loading.readers.frames import literal_path
-from forecaster.loading.readers.lanes import Lane, choose_lane
-from forecaster.loading.readers.limits import check_shape
-from forecaster.loading.table import Column, Rejection, Rows, Table
 from forecaster.progress import progress
+from forecaster.reading.hints import Hints
+from forecaster.reading.readers.frames import literal_path
+from forecaster.reading.readers.lanes import Lane, choose_lane
+from forecaster.reading.readers.limits import check_shape
+from forecaster.reading.table import Column, Rejection, Rows, Table
 from forecaster.storage.store import connect
 from forecaster.storage.tables import Connection, literal
 
@@ -43,14 +43,14 @@ def sample_bytes(path: Path) -> bytes | None:
     return b"".join(lines)
 
 
-def read_like(sample: Table, path: Path, encoding: str, skipped: int, options: Options) -> Table | None:
+def read_like(sample: Table, path: Path, encoding: str, skipped: int, hints: Hints) -> Table | None:
     """The whole file below its `skipped` lines, or None if DuckDB does not find one row on each line."""
     if encoding not in _ENCODINGS or sample.separator in (None, " ") or not len(sample.lines):
         return None
     most = sum(int(np.count_nonzero(block == _NEWLINE)) for block in _blocks(path)) - skipped
     check_shape(sample.source, most, len(sample.columns))
     with connect("UTC") as db:
-        lanes = [choose_lane(db, sample, position, options) for position in range(len(sample.columns))]
+        lanes = [choose_lane(db, sample, position, hints) for position in range(len(sample.columns))]
         lanes.append(Lane("", "beyond", "NULL::TINYINT", "0"))
         fields = ", ".join(f"{lane.cell}: 'VARCHAR'" for lane in lanes)
         relation = f"""read_csv(

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from forecaster.arrays import Floats, Ints
-from forecaster.loading.layout.groups import ALL_ROWS, Group
-from forecaster.loading.layout.survey import Survey
 from forecaster.loading.memory import Entry, Memory
-from forecaster.loading.parsing import headers
-from forecaster.loading.parsing.headers import key, name_and_unit
+from forecaster.reading.layout.groups import ALL_ROWS, Group
+from forecaster.reading.layout.survey import Survey
+from forecaster.reading.parsing import headers
+from forecaster.reading.parsing.headers import key, name_and_unit
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class Wanted:
     """The caller's `columns`, and which of them have been met in some table."""
 
     def __init__(self, columns: Mapping[str, str | None]) -> None:
-        self.names = {key(label): name and headers.tidy(name) for label, name in columns.items()}
+        self.names = {
+            key(label): headers.tidy(str(name)) if name else None for label, name in columns.items()
+        }
         self.met: set[str] = set()
         self.offered: set[str] = set()
 

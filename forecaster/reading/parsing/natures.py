@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from forecaster.arrays import Bools
-from forecaster.loading.parsing.clocks import is_clock
-from forecaster.loading.parsing.dates import day_number, split_date
-from forecaster.loading.parsing.numbers import is_blank, is_number
-from forecaster.loading.parsing.stamps import plain
-from forecaster.loading.table import NO_TIME, Column
+from forecaster.reading.parsing.clocks import is_clock
+from forecaster.reading.parsing.dates import day_number, split_date
+from forecaster.reading.parsing.numbers import is_blank, is_number
+from forecaster.reading.parsing.stamps import plain
+from forecaster.reading.table import NO_TIME, Column
 
 DATED = ("stamp", "date")
 _SAMPLE = 100

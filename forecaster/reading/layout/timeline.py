@@ -7,14 +7,14 @@ import pandas as pd
 
 from forecaster.arrays import Bools, Floats, Ints
 from forecaster.errors import ForecasterError
-from forecaster.loading.layout.days import SLOT_HEADER, SLOTS_A_DAY
-from forecaster.loading.layout.survey import Survey
-from forecaster.loading.layout.time_columns import TimeColumns
-from forecaster.loading.parsing import headers
-from forecaster.loading.parsing.dates import YEARS
-from forecaster.loading.parsing.natures import written
-from forecaster.loading.parsing.numbers import plain_numbers
-from forecaster.loading.parsing.stamps import (
+from forecaster.reading.layout.days import SLOT_HEADER, SLOTS_A_DAY
+from forecaster.reading.layout.survey import Survey
+from forecaster.reading.layout.time_columns import TimeColumns
+from forecaster.reading.parsing import headers
+from forecaster.reading.parsing.dates import YEARS
+from forecaster.reading.parsing.natures import written
+from forecaster.reading.parsing.numbers import plain_numbers
+from forecaster.reading.parsing.stamps import (
     Dialect,
     counted_stamps,
     is_compact,
@@ -22,7 +22,7 @@ from forecaster.loading.parsing.stamps import (
     read_clock_column,
     read_stamps,
 )
-from forecaster.loading.table import NO_TIME, Stamps
+from forecaster.reading.table import NO_TIME, Stamps
 from forecaster.times import DAY, HOUR, MINUTE, from_wall
 
 _EARLIEST, _LATEST = (

@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from forecaster.arrays import Ints, groups
-from forecaster.loading.layout.survey import Survey
-from forecaster.loading.layout.time_columns import TimeColumns
-from forecaster.loading.parsing import headers
-from forecaster.loading.table import Column, Rows
+from forecaster.reading.layout.survey import Survey
+from forecaster.reading.layout.time_columns import TimeColumns
+from forecaster.reading.parsing import headers
+from forecaster.reading.table import Column, Rows
 
 # With more repeated times than this share of the rows, something must tell the rows apart.
 _MANY_REPEATS = 0.2

@@ -8,9 +8,9 @@ from datetime import tzinfo
 import numpy as np
 
 from forecaster.arrays import Floats
-from forecaster.loading.parsing.clocks import Clock, read_clocks
-from forecaster.loading.parsing.dates import day_number, settle_order, split_date
-from forecaster.loading.table import NO_TIME, Column, Rows, Stamps
+from forecaster.reading.parsing.clocks import Clock, read_clocks
+from forecaster.reading.parsing.dates import day_number, settle_order, split_date
+from forecaster.reading.table import NO_TIME, Column, Rows, Stamps
 from forecaster.times import DAY
 
 _COMPACT = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)([0-2]\d(?:[0-5]\d){0,2})?")

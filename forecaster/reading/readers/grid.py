@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from forecaster.errors import ForecasterError
-from forecaster.loading.parsing.headers import known_unit, tidy
-from forecaster.loading.parsing.natures import DATED, cell_nature, prevailing
+from forecaster.reading.parsing.headers import known_unit, tidy
+from forecaster.reading.parsing.natures import DATED, cell_nature, prevailing
 
 HEAD_ROWS = 300
 # So many rows of data on end are the table itself, and no list of details about the export.

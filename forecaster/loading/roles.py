@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from forecaster.errors import ForecasterError, listing
-from forecaster.loading.layout.groups import find_series_columns, find_unit_column, names_things
-from forecaster.loading.layout.naming import Wanted
-from forecaster.loading.layout.survey import Survey
-from forecaster.loading.layout.time_columns import TimeColumns, find_time_columns
 from forecaster.loading.memory import Entry, latest
+from forecaster.loading.naming import Wanted
 from forecaster.loading.options import Options
-from forecaster.loading.parsing.headers import key
+from forecaster.reading.layout.groups import find_series_columns, find_unit_column, names_things
+from forecaster.reading.layout.survey import Survey
+from forecaster.reading.layout.time_columns import TimeColumns, find_time_columns
+from forecaster.reading.parsing.headers import key
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 
 from forecaster.errors import UnknownNameError
-from forecaster.loading.parsing import headers
-from forecaster.loading.parsing.natures import column_nature
-from forecaster.loading.table import Rows, Table
+from forecaster.reading.parsing import headers
+from forecaster.reading.parsing.natures import column_nature
+from forecaster.reading.table import Rows, Table
 
 
 class Survey:
@@ -22,6 +23,12 @@ class Survey:
     def fingerprint(self) -> int:
         """The same for every export of one kind."""
         return zlib.crc32("\n".join(sorted(map(headers.key, self.headers))).encode(errors="replace"))
+
+    def without(self, positions: Iterable[int]) -> "Survey":
+        """A survey that takes these columns for empty."""
+        other, hidden = copy(self), set(positions)
+        other.natures = ["empty" if at in hidden else nature for at, nature in enumerate(self.natures)]
+        return other
 
     def having(self, *natures: str) -> list[int]:
         return [at for at, nature in enumerate(self.natures) if nature in natures]

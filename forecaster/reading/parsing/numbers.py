@@ -9,8 +9,8 @@ import numpy as np
 
 from forecaster.arrays import Floats
 from forecaster.errors import ForecasterError, listing
-from forecaster.loading.parsing.headers import known_unit
-from forecaster.loading.table import Column, Table
+from forecaster.reading.parsing.headers import known_unit
+from forecaster.reading.table import Column, Table
 
 BLANKS = frozenset(
     ["", "nan", "na", "n/a", "#n/a", "null", "none", "nat", "<na>", "-", "--", "–", "—", "\\n"]

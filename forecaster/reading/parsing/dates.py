@@ -6,7 +6,7 @@ from datetime import date
 from functools import lru_cache
 
 from forecaster.errors import ForecasterError
-from forecaster.loading.parsing.headers import words
+from forecaster.reading.parsing.headers import words
 
 YEARS = range(1901, 2100)
 

@@ -7,10 +7,10 @@ from datetime import UTC
 import numpy as np
 
 from forecaster.errors import listing
-from forecaster.loading.parsing.clocks import is_clock
-from forecaster.loading.parsing.natures import column_nature
-from forecaster.loading.parsing.stamps import read_clock_column
-from forecaster.loading.table import NO_TIME, Column, Stamps, Table
+from forecaster.reading.parsing.clocks import is_clock
+from forecaster.reading.parsing.natures import column_nature
+from forecaster.reading.parsing.stamps import read_clock_column
+from forecaster.reading.table import NO_TIME, Column, Stamps, Table
 from forecaster.times import DAY, HOUR
 
 _NUMBERED = re.compile(r"(?:he?|hour|hr|p|period|interval)? ?(\d{1,3})", re.IGNORECASE)
