@@ -14,44 +14,45 @@ from forecaster.demo import simulation
 from forecaster.scheduling import Scheduler
 from forecaster.web import serving
 
-PAGES = [
-    "/",
-    "/forecast",
-    "/forecast/totals?run=1",
-    "/forecast/explain?run=1",
-    "/whatif",
-    "/quality",
-    "/accuracy",
-]
+PAGES = ["/", "/forecast", "/whatif", "/quality", "/accuracy"]
+RUN_PARTS = ["/forecast/totals?run={run}", "/forecast/explain?run={run}"]
 UNITS = {"steam": "t/h", "temperature": "°C"}
 MODELS, CLIENTS, MINUTE = 1000, 20, 60
 STEP = pd.Timedelta("15min")
 # The scheduler's clock is sped up, so that a quarter of an hour passes in this many seconds.
 SECONDS_PER_SLOT = 5
-QUIET_ROUNDS = 3
+SPEED = STEP.total_seconds() / SECONDS_PER_SLOT
+QUIET_ROUNDS, LOADED_ROUNDS = 3, MINUTE // SECONDS_PER_SLOT
 
 
 def main():
     now = pd.Timestamp.now(simulation.ZONE).floor("h")
     readings = simulation.simulate(3653, now + pd.Timedelta("2D"))[["time", "steam", "temperature"]]
-    with scratch_warehouse(simulation.ZONE) as warehouse, serving(warehouse) as address:
+    with scratch_warehouse(simulation.ZONE) as warehouse:
         warehouse.load(readings.assign(steam=readings["steam"].where(readings["time"] < now)), units=UNITS)
         warehouse.define("steam", target="steam", drivers=["temperature"], step="15min")
-        warehouse.forecast("steam", origin=now - pd.Timedelta("12h"))
-        time_pages("ten years", address, [*PAGES, "/quality?series=steam"])
-        under_load(warehouse, address, readings[readings["time"] >= now])
-    with scratch_warehouse(simulation.ZONE) as warehouse, serving(warehouse) as address:
+        for hours in (12, 0):
+            warehouse.forecast("steam", origin=now - pd.Timedelta(hours=hours))
+        time_pages("ten years", warehouse, [*PAGES, *RUN_PARTS, "/quality?series=steam"])
+        under_load(warehouse, readings[readings["time"] >= now])
+    with scratch_warehouse(simulation.ZONE) as warehouse:
         many_models(warehouse, readings.iloc[-21 * 96 :: 4])
-        time_pages("1,000 models", address, PAGES)
+        time_pages("1,000 models", warehouse, [*PAGES, *RUN_PARTS])
 
 
-def time_pages(label, address, paths):
-    """The first visit also imports and compiles, and is reported apart."""
-    with httpx.Client(base_url=address, timeout=MINUTE, trust_env=False) as client:
-        visits = {path: lambda path=path: client.get(path).raise_for_status() for path in paths}
-        report(f"{label}: slowest first visit, s", max(map(seconds, visits.values())), at_most=3)
-        for path, visit in visits.items():
-            report(f"{label}: {path}, s", seconds(visit), at_most=1)
+def time_pages(label, warehouse, paths):
+    """The first visit also imports. The second takes another run, since answers on one are kept."""
+    with (
+        serving(warehouse) as address,
+        httpx.Client(base_url=address, timeout=MINUTE, trust_env=False) as client,
+    ):
+
+        def visit(path, run):
+            return seconds(lambda: client.get(path.format(run=run)).raise_for_status())
+
+        report(f"{label}: slowest first visit, s", max(visit(path, 1) for path in paths), at_most=3)
+        for path in paths:
+            report(f"{label}: {path.format(run=2)}, s", visit(path, 2), at_most=1)
 
 
 def many_models(warehouse, readings):
@@ -64,47 +65,53 @@ def many_models(warehouse, readings):
             f'\n[models.{name}]\ntarget = "{name}"\ndrivers = ["temperature"]\nstep = "1h"\n'
             for name in names
         )
-    warehouse.forecast(names[0])
+    for horizon in ("24h", "7d"):
+        warehouse.forecast(names[0], horizon=horizon)
     with warehouse.store.writing() as db:
         name = "printf('site_%03d', range)"
         for table, renamed in (("runs", f", {name} AS model, {name} AS series"), ("forecasts", "")):
-            copies = f"SELECT kept.* REPLACE (range + 1 AS run{renamed}) FROM store.{table} AS kept"
-            db.execute(f"INSERT INTO store.{table} {copies}, range(1, {MODELS})")
+            copies = f"SELECT kept.* REPLACE (range + 2 AS run{renamed}) FROM store.{table} AS kept"
+            db.execute(f"INSERT INTO store.{table} {copies}, range(1, {MODELS}) WHERE kept.run = 2")
 
 
-def under_load(warehouse, address, coming):
+def under_load(warehouse, coming):
     """Rounds of the real scheduler, each on a new reading: some with no clients, then a minute with them."""
     with warehouse.store.definitions_file.path.open("a") as file:
         file.write('\n[jobs.often]\nevery = "15min"\n')
-    slots = coming["time"].iloc[1:]
     for number in range(QUIET_ROUNDS):
         warehouse.load(coming.iloc[[number]])
-        warehouse.run("often", clock=slots.iloc[number].timestamp)
-    speed, count = STEP.total_seconds() / SECONDS_PER_SLOT, MINUTE // SECONDS_PER_SLOT
-    with ProcessPoolExecutor(1, get_context("spawn")) as other_process:
-        other_process.submit(ask, address, 0).result()
+        warehouse.run("often", clock=coming["time"].iloc[number + 1].timestamp)
+    # Half a slot after the last quiet one, so that each reading arrives midway between two rounds.
+    start = (coming["time"].iloc[QUIET_ROUNDS] + STEP / 2).timestamp()
+    scheduler = Scheduler(warehouse.store, clock=lambda: start + (time.monotonic() - began) * SPEED)
+    with (
+        serving(warehouse, busy=scheduler.working) as address,
+        ProcessPoolExecutor(1, get_context("spawn")) as other_process,
+    ):
+        other_process.submit(ask, address, 0).result()  # waits for its imports
         clients, began = other_process.submit(crowd, address), time.monotonic()
-        # Half a slot after the last quiet one, so that each reading arrives midway between two rounds.
-        start = (slots.iloc[QUIET_ROUNDS - 1] + STEP / 2).timestamp()
-        with Scheduler(warehouse.store, clock=lambda: start + (time.monotonic() - began) * speed):
-            for number in range(count):
+        with scheduler:
+            for number in range(LOADED_ROUNDS):
                 warehouse.load(coming.iloc[[QUIET_ROUNDS + number]])
                 time.sleep(max(began + (number + 1) * SECONDS_PER_SLOT - time.monotonic(), 0))
-        waits, errors = clients.result()
+        report_load(warehouse, *clients.result())
+
+
+def report_load(warehouse, waits, errors):
     rounds = warehouse.sql("SELECT status, seconds, epoch(started - slot) AS late FROM rounds ORDER BY slot")
     quiet, loaded = rounds[:QUIET_ROUNDS], rounds[QUIET_ROUNDS:]
     report("what-ifs answered per second", len(waits) / MINUTE)
     report("a client's wait, 99th percentile, s", statistics.quantiles(waits, n=100)[-1])
     report("errors", errors, at_most=0)
-    report("rounds missed or not ok", count - (loaded["status"] == "ok").sum(), at_most=0)
+    report("rounds missed or not ok", LOADED_ROUNDS - (loaded["status"] == "ok").sum(), at_most=0)
     report(
         "latest start of a round (the scheduler looks once a second), s",
-        loaded["late"].max() / speed,
+        loaded["late"].max() / SPEED,
         at_most=1.1,
     )
     report("a round with no clients, median, s", quiet["seconds"].median())
     report("a round with clients, median, s", loaded["seconds"].median())
-    report("a round with clients, longest, s", loaded["seconds"].max(), at_most=2)
+    report("a round with clients, longest, s", loaded["seconds"].max(), at_most=1)
 
 
 def crowd(address):

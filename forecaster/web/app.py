@@ -18,11 +18,12 @@ from forecaster.web import api, limits, pages
 from forecaster.web.access import Tokens
 from forecaster.web.failures import explained
 from forecaster.web.guard import Guard
+from forecaster.web.lanes import Busy, Lanes
 
 RUNS_KEPT = 32
 
 
-def create_app(warehouse: Warehouse, tokens: Tokens) -> FastAPI:
+def create_app(warehouse: Warehouse, tokens: Tokens, busy: Busy) -> FastAPI:
     """An ASGI application. Without tokens it must listen on loopback only, which `serve` sees to."""
     app = FastAPI(
         title="forecaster",
@@ -36,7 +37,7 @@ def create_app(warehouse: Warehouse, tokens: Tokens) -> FastAPI:
             (ForecasterError, RequestValidationError, HTTPException, Exception), explained
         ),
     )
-    app.state.warehouse, app.state.tokens, app.state.lanes = warehouse, tokens, limits.new_lanes()
+    app.state.warehouse, app.state.tokens, app.state.lanes = warehouse, tokens, Lanes(busy)
     # A stored run never changes, and every screen in the room asks the same of the newest one.
     app.state.totals, app.state.explain = (
         lru_cache(RUNS_KEPT)(verb) for verb in (warehouse.totals, warehouse.explain)

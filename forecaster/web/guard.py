@@ -45,21 +45,25 @@ class Guard:
 
     def _refusal(self, request: Request) -> Response | None:
         request.state.right = Right.NONE
-        # A website can point its own name at 127.0.0.1. With tokens that gains it nothing.
-        if not self.tokens.required and not is_loopback(_host_name(request)):
+        if not self.tokens.required and not _is_local(request):
             advice = f"Open it as localhost, or set {READ_VARIABLE} to serve under other names."
-            return failure(request, 403, f"This console does not answer to {_host_name(request)!r}. {advice}")
+            return failure(
+                request, 403, f"Without a token this console serves only its own machine. {advice}"
+            )
         if _from_another_site(request):
             return failure(request, 403, "This request came from another website. Open the console directly.")
         request.state.right = self.tokens.right_of(request)
         return _oversized(request) if request.state.right >= _needed(request) else _lacking(request)
 
 
-def _host_name(request: Request) -> str:
+def _is_local(request: Request) -> bool:
+    """A website can point its own name at 127.0.0.1, and a proxy brings others there. Neither has a token."""
+    if "forwarded" in request.headers or "x-forwarded-for" in request.headers:
+        return False
     try:
-        return urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+        return is_loopback(urlsplit(f"//{request.headers.get('host', '')}").hostname or "")
     except ValueError:
-        return ""
+        return False
 
 
 def _from_another_site(request: Request) -> bool:

@@ -14,15 +14,16 @@ from forecaster.errors import ForecasterError
 from forecaster.warehouse import Warehouse
 from forecaster.web.access import check_address
 from forecaster.web.app import create_app
+from forecaster.web.lanes import Busy, never
 
 SECONDS_TO_FINISH = 15
 
 
-def serve(warehouse: Warehouse, host: str = "127.0.0.1", port: int = 8050) -> None:
-    """Serve the console and the API until Ctrl-C or SIGTERM, then return."""
+def serve(warehouse: Warehouse, host: str = "127.0.0.1", port: int = 8050, busy: Busy = never) -> None:
+    """Serve until Ctrl-C or SIGTERM, then return. Requests give way while `busy()`."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with suppress(KeyboardInterrupt), serving(warehouse, host, port) as address:
+        with suppress(KeyboardInterrupt), serving(warehouse, host, port, busy) as address:
             print(f"The console is at {address}/", file=sys.stderr, flush=True)
             while True:
                 time.sleep(1)
@@ -31,9 +32,11 @@ def serve(warehouse: Warehouse, host: str = "127.0.0.1", port: int = 8050) -> No
 
 
 @contextmanager
-def serving(warehouse: Warehouse, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
+def serving(
+    warehouse: Warehouse, host: str = "127.0.0.1", port: int = 0, busy: Busy = never
+) -> Iterator[str]:
     """Serve from a thread while the block runs, and give the address. Port 0 takes any free port."""
-    app = create_app(warehouse, check_address(host))
+    app = create_app(warehouse, check_address(host), busy)
     server = uvicorn.Server(
         uvicorn.Config(app, ws="none", log_level="warning", timeout_graceful_shutdown=SECONDS_TO_FINISH)
     )

@@ -96,7 +96,7 @@ def test_names_are_no_formulas_in_a_download(awkward, serve):
         ("/api/forecast?modle=steam_1h", 404, "Did you mean 'model'"),
         ("/api/forecast?format=xml", 422, "'json' or 'csv'"),
         ("/api/runs?model=steam_1h&start=yesterday", 400, "is not a time"),
-        ("/api/whatif?model=steam_1h&temprature=3&time_of_day=6", 404, "Did you mean"),
+        ("/api/whatif?model=steam_1h&temprature=3&time_of_day=6", 400, "Did you mean"),
         ("/api/whatif?model=steam_1h&temperature=cold&time_of_day=6", 400, "cold"),
         ("/forecast?model=steam_1h&run=999", 400, "no run 999"),
         ("/whatif?time_of_day=noon", 422, "time_of_day: "),

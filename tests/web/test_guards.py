@@ -1,5 +1,6 @@
 """Who gets in, and the limits."""
 
+import asyncio
 import os
 import re
 import signal
@@ -9,8 +10,9 @@ import sys
 import httpx
 import pytest
 
-from forecaster import ForecasterError
+from forecaster.errors import BusyError, ForecasterError
 from forecaster.web import check_address, limits
+from forecaster.web.lanes import Lanes, never
 
 READ, WRITE = "a-token-for-reading", "a-token-for-writing"
 READING = {"readings": [{"time": f"2026-01-01 0{hour}:00", "heat": 5 + hour} for hour in range(3)]}
@@ -52,6 +54,7 @@ def test_other_websites_can_neither_read_nor_write(wh, serve):
         {"Host": "site.example", "Origin": "http://site.example"},
         {"Origin": "https://site.example"},
         {"Origin": "null"},
+        {"X-Forwarded-For": "192.0.2.1"},
         {"Origin": "http://127.0.0.1"},
         {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"},
         {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "iframe"},
@@ -119,6 +122,21 @@ def test_limits(wh, serve, monkeypatch):
     slow = client.get("/api/sql", params={"query": "SELECT sum(hash(range)) FROM range(1e12::BIGINT)"})
     assert "time limit" in slow.json()["detail"]
     assert client.get("/api/sql", params={"query": "DELETE FROM store.readings"}).status_code == 400
+
+
+def test_a_request_that_gets_no_turn_is_told_so(monkeypatch):
+    async def two_at_once():
+        lanes = Lanes(never)
+        async with lanes.turn("write"):
+            async with lanes.turn("read"):
+                pass
+            with pytest.raises(BusyError, match="Try again"):
+                await lanes.turn("write").__aenter__()
+        async with lanes.turn("write"):
+            return "free again"
+
+    monkeypatch.setattr(limits, "WAIT_SECONDS", 0.05)
+    assert asyncio.run(two_at_once()) == "free again"
 
 
 def test_the_command_serves_until_it_is_told_to_stop(wh):

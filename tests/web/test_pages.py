@@ -1,5 +1,8 @@
 """Each page as a new user meets it, in headless Chromium."""
 
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -176,7 +179,7 @@ def test_the_scorecard_and_a_backtest(plant, client, visit):
     error = plant.scorecard("steam_15min", by_lead=False)["mae"][0]
     expect(figure(page, "Mean absolute error")).to_contain_text(number(error))
     page.get_by_label("Model").select_option("gas_1d")
-    expect(page.get_by_text("Nothing to score yet")).to_be_visible()
+    expect(page.get_by_text("Nothing to score")).to_be_visible()
     page.wait_for_load_state()
     page.get_by_role("button", name="Run the backtest").click()
     expect(page.locator("#backtest .chart[data-drawn]")).to_have_count(2)
@@ -230,3 +233,26 @@ def test_an_open_overview_keeps_itself_current(awkward, serve, visit):
     warehouse.define("another", target=name, step="1d")
     page.clock.run_for(31_000)
     expect(page.locator(".model")).to_have_count(2)
+
+
+def test_a_page_of_another_site_can_neither_read_nor_load(wh, serve, browser):
+    class Blank(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+
+    script = """async (address) => {
+        const body = new FormData();
+        body.set('file', new File(['time,heat\\n2026-01-01 00:00,1\\n2026-01-01 01:00,2'], 'heat.csv'));
+        await fetch(address + '/api/files', {method: 'POST', mode: 'no-cors', body}).catch(() => null);
+        return fetch(address + '/api/health').then(() => 'read', () => 'refused');
+    }"""
+    address = str(serve(wh).base_url)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as other, browser.new_page() as page:
+        Thread(target=other.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+        assert page.evaluate(script, address) == "refused" and wh.sql("FROM readings").empty
+        page.goto(address)
+        assert page.evaluate(script, address) == "read" and len(wh.sql("FROM readings")) == 2

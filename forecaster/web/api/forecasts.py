@@ -9,11 +9,12 @@ from forecaster.web import limits
 from forecaster.web.answers import Format, query, table
 from forecaster.web.api.parameters import TABLE, AnyModel, End, ModelName, OneOfMany, Start, period
 from forecaster.web.choices import choose
+from forecaster.web.lanes import lane
 from forecaster.web.rendering import Served
 
 Run = Annotated[int, Query(description="A run's number.")]
 
-READING, REWORKING = [limits.lane("read")], [limits.lane("rework")]
+READING, REWORKING = [lane("read")], [lane("rework")]
 
 router = APIRouter(tags=["Forecasts"])
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from forecaster.web import answers, limits
 from forecaster.web.answers import Format, table
 from forecaster.web.api.parameters import TABLE, ModelName, OneOfMany
+from forecaster.web.lanes import lane
 from forecaster.web.rendering import Served
 
 Scalar = float | str | None
@@ -36,7 +37,7 @@ class Statement(BaseModel, extra="forbid"):
     parameters: list[Any] | dict[str, Any] | None = Field(None, description="For `?`, or for `$name`.")
 
 
-@router.get("/whatif", dependencies=[limits.lane("whatif")])
+@router.get("/whatif", dependencies=[lane("whatif")])
 def whatif(
     request: Request,
     warehouse: Served,
@@ -51,14 +52,14 @@ def whatif(
     return table(warehouse.whatif(model, point, series=series, origin=origin), text_format)
 
 
-@router.post("/whatif", dependencies=[limits.lane("whatif")])
+@router.post("/whatif", dependencies=[lane("whatif")])
 def whatif_of_many(warehouse: Served, text_format: Format, asked: WhatIf) -> Response:
     """Many points. Consecutive times are a trajectory, with thermal inertia."""
     options = asked.model_dump(exclude={"model", "points"})
     return table(warehouse.whatif(asked.model, pd.DataFrame(asked.points), **options), text_format)
 
 
-@router.get("/sql", dependencies=[limits.lane("sql")])
+@router.get("/sql", dependencies=[lane("sql")])
 def sql(
     warehouse: Served, text_format: Format, query: Annotated[str, Query(description=STATEMENT)]
 ) -> Response:
@@ -66,7 +67,7 @@ def sql(
     return table(answers.query(warehouse, query), text_format)
 
 
-@router.post("/sql", dependencies=[limits.lane("sql")])
+@router.post("/sql", dependencies=[lane("sql")])
 def sql_with_parameters(warehouse: Served, text_format: Format, asked: Statement) -> Response:
     """The same, with bound parameters."""
     return table(answers.query(warehouse, asked.query, asked.parameters), text_format)

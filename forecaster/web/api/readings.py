@@ -11,10 +11,11 @@ from forecaster.storage.series import find
 from forecaster.web import limits
 from forecaster.web.answers import Format, query, table
 from forecaster.web.api.parameters import TABLE, End, Start, period
+from forecaster.web.lanes import lane
 from forecaster.web.rendering import Served
 from forecaster.web.uploads import Upload
 
-READING, WRITING = [limits.lane("read")], [limits.lane("write")]
+READING, WRITING = [lane("read")], [lane("write")]
 
 router = APIRouter(tags=["Readings"])
 

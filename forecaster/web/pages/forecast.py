@@ -9,8 +9,9 @@ from fastapi.responses import RedirectResponse
 
 from forecaster.charts.context import context_of
 from forecaster.charts.forecasts import forecast_spec
-from forecaster.web import answers, limits
+from forecaster.web import answers
 from forecaster.web.choices import BlankOr, Chosen, Page
+from forecaster.web.lanes import lane
 from forecaster.web.pages.run_choice import HORIZONS, Runs, ahead_links
 from forecaster.web.rendering import Served, link, render
 
@@ -20,7 +21,7 @@ STEPS_PER_PAGE = 750
 router = APIRouter(prefix="/forecast")
 
 
-@router.get("", dependencies=[limits.lane("read")])
+@router.get("", dependencies=[lane("read")])
 def forecast(
     request: Request,
     warehouse: Served,
@@ -56,7 +57,7 @@ def forecast(
     )
 
 
-@router.post("", dependencies=[limits.lane("write")])
+@router.post("", dependencies=[lane("write")])
 def forecast_now(
     warehouse: Served,
     model: Annotated[str, Form()],
@@ -67,18 +68,18 @@ def forecast_now(
     return RedirectResponse(link("/forecast", model=model, series=series, run=run), 303)
 
 
-@router.get("/totals", dependencies=[limits.lane("rework")])
+@router.get("/totals", dependencies=[lane("rework")])
 def totals(request: Request, run: int, capacity: BlankOr[float] = None) -> Response:
     return render(request, "parts/totals.html", days=request.app.state.totals(run=run, capacity=capacity))
 
 
-@router.get("/explain", dependencies=[limits.lane("rework")])
+@router.get("/explain", dependencies=[lane("rework")])
 def explain(request: Request, choice: Chosen, run: int, time: str | None = None) -> Response:
     explanation = request.app.state.explain(run, time)
     return render(request, "parts/explanation.html", explanation=explanation, choice=choice)
 
 
-@router.get("/download", dependencies=[limits.lane("read")])
+@router.get("/download", dependencies=[lane("read")])
 def download(warehouse: Served, model: str, run: int) -> Response:
     return answers.spreadsheet(warehouse.published(model, run=run), f"{model}-run-{run}")
 

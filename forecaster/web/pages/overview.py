@@ -8,14 +8,14 @@ import pandas as pd
 from fastapi import APIRouter, Request, Response
 
 from forecaster.resources import sql_text
-from forecaster.web import limits
 from forecaster.web.choices import Page, matching
+from forecaster.web.lanes import lane
 from forecaster.web.rendering import Served, records, render
 
 MODELS_PER_PAGE = 24
 STATES = {"degraded": "Degraded", "expired": "Expired", "ok": "OK", "none": "No forecast"}
 
-router = APIRouter(dependencies=[limits.lane("read")])
+router = APIRouter(dependencies=[lane("read")])
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from fastapi.responses import RedirectResponse
 
 from forecaster import validation
 from forecaster.charts.quality import coverage_spec, finding_view
-from forecaster.web import limits
 from forecaster.web.choices import Page, matching
+from forecaster.web.lanes import lane
 from forecaster.web.rendering import Served, records, render
 
 SERIES_PER_PAGE, FINDINGS_PER_PAGE = 12, 25
@@ -17,7 +17,7 @@ SERIES_PER_PAGE, FINDINGS_PER_PAGE = 12, 25
 router = APIRouter(prefix="/quality")
 
 
-@router.get("", dependencies=[limits.lane("read")])
+@router.get("", dependencies=[lane("read")])
 def quality(
     request: Request,
     warehouse: Served,
@@ -27,12 +27,12 @@ def quality(
     page: int = 1,
     series_page: int = 1,
 ) -> Response:
-    known = warehouse.sql("FROM series ORDER BY series")
+    known = warehouse.sql("FROM series WHERE start IS NOT NULL ORDER BY series")
     findings = _by_kind(warehouse.findings(series=series))
     listed = known[known["series"] == series] if series else matching(known, search, "series")
     shown = Page.of(listed, series_page, SERIES_PER_PAGE)
     names = shown.rows["series"].tolist()
-    start = shown.rows["end"].max() - pd.Timedelta(days=365) if shown.rows["end"].count() > 1 else None
+    start = shown.rows["end"].max() - pd.Timedelta(days=365) if len(names) > 1 else None
     return render(
         request,
         "quality.html",
@@ -48,7 +48,7 @@ def quality(
     )
 
 
-@router.get("/finding/{finding}", dependencies=[limits.lane("read")])
+@router.get("/finding/{finding}", dependencies=[lane("read")])
 def finding_page(request: Request, warehouse: Served, finding: int) -> Response:
     found, chart = finding_view(warehouse, finding)
     decisions = warehouse.decisions()
@@ -64,7 +64,7 @@ def finding_page(request: Request, warehouse: Served, finding: int) -> Response:
     )
 
 
-@router.post("/finding/{finding}", dependencies=[limits.lane("write")])
+@router.post("/finding/{finding}", dependencies=[lane("write")])
 def decide(
     warehouse: Served,
     finding: int,
@@ -75,7 +75,7 @@ def decide(
     return RedirectResponse(f"/quality/finding/{finding}", 303)
 
 
-@router.post("/finding/{finding}/undo", dependencies=[limits.lane("write")])
+@router.post("/finding/{finding}/undo", dependencies=[lane("write")])
 def undo(warehouse: Served, finding: int, decision: Annotated[int, Form()]) -> Response:
     warehouse.undo(decision)
     return RedirectResponse(f"/quality/finding/{finding}", 303)

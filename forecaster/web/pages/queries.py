@@ -9,8 +9,9 @@ from fastapi import APIRouter, Form, Request, Response
 from forecaster.errors import ForecasterError
 from forecaster.storage.tables import literal, quoted
 from forecaster.warehouse import Warehouse
-from forecaster.web import answers, limits
+from forecaster.web import answers
 from forecaster.web.choices import choose
+from forecaster.web.lanes import lane
 from forecaster.web.rendering import Served, render
 
 Statement = Annotated[str, Form()]
@@ -18,7 +19,7 @@ Statement = Annotated[str, Form()]
 router = APIRouter(prefix="/sql")
 
 
-@router.get("", dependencies=[limits.lane("read")])
+@router.get("", dependencies=[lane("read")])
 def box(request: Request, warehouse: Served, query: str = "") -> Response:
     """A query in the address is only filled in, since any website can link here."""
     examples = _model_examples(warehouse) | {
@@ -29,14 +30,14 @@ def box(request: Request, warehouse: Served, query: str = "") -> Response:
     return render(request, "sql.html", examples=examples, query=query or next(iter(examples.values())))
 
 
-@router.post("/result", dependencies=[limits.lane("sql")])
+@router.post("/result", dependencies=[lane("sql")])
 def result(request: Request, warehouse: Served, query: Statement = "") -> Response:
     started = perf_counter()
     frame = answers.query(warehouse, query)
     return render(request, "parts/result.html", frame=frame, seconds=perf_counter() - started)
 
 
-@router.post("/download", dependencies=[limits.lane("sql")])
+@router.post("/download", dependencies=[lane("sql")])
 def download(warehouse: Served, query: Statement = "") -> Response:
     return answers.spreadsheet(answers.query(warehouse, query), "query")
 

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from forecaster import baselines
-from forecaster.web import answers, limits
+from forecaster.web import answers
+from forecaster.web.lanes import lane
 from forecaster.web.rendering import Served, link, records, render
 
 MOST_LISTED = 200
@@ -14,7 +15,7 @@ MOST_LISTED = 200
 router = APIRouter(prefix="/savings")
 
 
-@router.get("", dependencies=[limits.lane("read")])
+@router.get("", dependencies=[lane("read")])
 def savings(
     request: Request, warehouse: Served, report: int | None = None, series: str | None = None
 ) -> Response:
@@ -33,7 +34,7 @@ def savings(
     )
 
 
-@router.post("", dependencies=[limits.lane("write")])
+@router.post("", dependencies=[lane("write")])
 def measure(
     warehouse: Served,
     baseline: Annotated[str, Form()],
@@ -45,7 +46,7 @@ def measure(
     )
 
 
-@router.get("/download", dependencies=[limits.lane("read")])
+@router.get("/download", dependencies=[lane("read")])
 def download(warehouse: Served, report: int, series: str | None = None) -> Response:
     page = baselines.report_html(warehouse.store, report, series)
     return answers.download(page, f"savings-{report}.html", "text/html")

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from forecaster.web import limits
+from forecaster.web.lanes import lane
 from forecaster.web.rendering import Served, render
 from forecaster.web.uploads import Upload
 
@@ -16,6 +17,6 @@ async def upload_page(request: Request) -> Response:
     return render(request, "upload.html")
 
 
-@router.post("", dependencies=[limits.lane("write")], max_body_size=limits.UPLOAD_BYTES)
+@router.post("", dependencies=[lane("write")], max_body_size=limits.UPLOAD_BYTES)
 def upload(request: Request, warehouse: Served, sent: Annotated[Upload, Form()]) -> Response:
     return render(request, "parts/load_report.html", report=sent.load(warehouse))

@@ -18,8 +18,8 @@ from forecaster.planning import DAY_TYPES, whatif_sql
 from forecaster.storage.tables import Connection, quoted
 from forecaster.times import DAY, HOUR, MINUTE
 from forecaster.warehouse import Warehouse
-from forecaster.web import limits
 from forecaster.web.choices import BlankOr, Choice, Chosen
+from forecaster.web.lanes import lane
 from forecaster.web.rendering import Served, render
 
 CURVE_POINTS = 33
@@ -27,7 +27,7 @@ HISTORY_DAYS = 1500
 # How far past the history a slider or a curve goes, as a share of the history's range.
 OVERREACH = 0.2
 
-router = APIRouter(prefix="/whatif", dependencies=[limits.lane("whatif")])
+router = APIRouter(prefix="/whatif", dependencies=[lane("whatif")])
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,16 @@ const REFRESH_MS = 30000;
 const IDLE_MS = 120000;
 const one = (selector) => document.querySelector(selector);
 
+// Plotly is large, so only a page with a chart waits for it.
+let plotly;
+function loadPlotly() {
+  const script = Object.assign(document.createElement("script"), { src: "/static/plotly.min.js" });
+  return new Promise((resolve) => (document.head.appendChild(script).onload = resolve));
+}
+
 async function draw(chart) {
+  await (plotly ??= loadPlotly());
+  if (!chart.isConnected) return;
   const spec = JSON.parse(chart.querySelector("script").textContent);
   await Plotly.newPlot(chart, spec.data, spec.layout, JSON.parse(document.body.dataset.chartConfig));
   if (chart.dataset.pick) {
@@ -19,7 +28,7 @@ async function draw(chart) {
 }
 
 function fill(target, html) {
-  target.querySelectorAll(".chart").forEach((chart) => Plotly.purge(chart));
+  target.querySelectorAll(".chart[data-drawn]").forEach((chart) => Plotly.purge(chart));
   target.innerHTML = html;
   start(target);
 }
