@@ -1,5 +1,7 @@
 """Tables of findings, decisions and the state of each series. They only read."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -14,6 +16,8 @@ from forecaster.validation.ledger import UNDECIDED, by_series, standing
 from forecaster.validation.rules import batches
 from forecaster.validation.scope import scope_of
 from forecaster.validation.withholding import inside, withheld_spans
+
+Names = str | Sequence[str] | None
 
 
 def findings(
@@ -34,23 +38,24 @@ def decisions(store: Store) -> pd.DataFrame:
         return db.execute("FROM decisions ORDER BY id").df().astype({"finding": "Int64"})
 
 
-def series_health(store: Store, series: str | None = None, model: str | None = None) -> pd.DataFrame:
+def series_health(store: Store, series: Names = None, model: str | None = None) -> pd.DataFrame:
     """For each series: its span, the share missing, the readings withheld and its undecided findings."""
     with store.reading() as db:
-        ids = [one.id for one in scope_of(db, store.definitions, series, model).series.values()]
+        ids = [one.id for one in _chosen(db, series)]
+        if model is not None:
+            read = scope_of(db, store.definitions, None, model).series.values()
+            ids = list({one.id for one in read}.intersection(ids))
         return db.execute(sql_text("validation/series_health"), {"series_ids": ids}).df()
 
 
 def coverage(
-    store: Store, series: str | None = None, start: When | None = None, end: When | None = None
+    store: Store, series: Names = None, start: When | None = None, end: When | None = None
 ) -> pd.DataFrame:
     """For each series and local day, the shares of the day that are present, valid, and valid but flagged."""
     first, last = _period(store, start, end)
     parts = [_coverage_by_day("", np.zeros(1, np.int64), {})]
     with store.reading() as db:
-        catalogue = all_series(db)
-        chosen = catalogue.values() if series is None else [pick(catalogue, series)]
-        starts = {one: max(first, one.start) for one in chosen if one.start is not None}
+        starts = {one: max(first, one.start) for one in _chosen(db, series) if one.start is not None}
         for batch in batches(db, starts):
             parts += _coverage(db, store.zone, batch, first, last)
     columns = stack(parts)
@@ -93,6 +98,12 @@ def _share(readings: Readings, edges: Ints) -> Floats:
     last = np.maximum(readings.time.searchsorted(edges, "right") - 1, 0)
     covered = readings.seconds.cumsum()[last] - np.clip(readings.end[last] - edges, 0, readings.seconds[last])
     return np.asarray(np.diff(covered) / np.diff(edges))
+
+
+def _chosen(db: Connection, series: Names) -> list[Series]:
+    catalogue = all_series(db)
+    names = catalogue if series is None else [series] if isinstance(series, str) else series
+    return [pick(catalogue, name) for name in names]
 
 
 def _period(store: Store, start: When | None, end: When | None) -> tuple[int, int]:

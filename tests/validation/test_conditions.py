@@ -116,6 +116,17 @@ def test_a_forecast_ignores_a_meter_that_died_this_morning_but_follows_a_shut_of
     assert validation.model_fitness(wh.store)["fit"].all()
 
 
+def test_a_forecast_learns_nothing_from_a_unit_that_slipped_yesterday(wh, simulate):
+    site = simulate(days=60)
+    usual = site.heat.mean()
+    site.heat[-30:] *= 1000
+    wh.load(site.frame())
+    wh.define("hourly", target="heat", drivers=["temperature"], step="1h")
+    forecast = wh.forecast("hourly")
+    assert forecast["mean"].mean() == pytest.approx(usual, rel=0.2)
+    assert "wrong unit" in forecast.attrs["reasons"][0]
+
+
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
@@ -153,7 +164,7 @@ def test_coverage_is_by_local_day(wh, simulate):
         [1, 1],
     ]
     assert (len(days), days.loc["2025-03-30", "valid"]) == (50, 1)
-    health = validation.series_health(wh.store, "heat").iloc[0]
+    health = validation.series_health(wh.store, ["heat"]).iloc[0]
     assert (health["withheld"], health["faults"], health["missing"]) == (6, 1, pytest.approx(36 / 2880))
 
 

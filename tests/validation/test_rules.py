@@ -99,6 +99,11 @@ def whole_units_and_a_closure(site):
     return values
 
 
+def standby(site):
+    site.heat[site.rows(40, 60)] = 20.5
+    return site.heat
+
+
 def on_sundays(site):
     return np.where(np.arange(2880) // 24 % 7 == 6, 0, site.heat)
 
@@ -133,6 +138,8 @@ REAL = {
     "net load": lambda site: site.heat - sun(site) * np.linspace(0, 1.5, 2880),
     "passing through 999": lambda site: np.round(site.heat * 4),
     "passing through -999": lambda site: np.round(site.heat * -4),
+    "standby load": standby,
+    "noise": lambda site: site.rng.random(2880),
     "off on Sundays": on_sundays,
     "weekly boiler test": weekly_boiler_test,
     "sun": sun,

@@ -26,8 +26,8 @@ TIMES_USUAL = 3
 def find_stuck(trace: Trace) -> Iterator[Fault]:
     repeats = trace.joined.copy()
     repeats[1:] &= trace.value[1:] == trace.value[:-1]
-    seconds, stops = runs(repeats)
-    firsts = seconds - 1
+    first_repeats, stops = runs(repeats)
+    firsts = first_repeats - 1
     if not (stops - firsts >= FEWEST_READINGS).any():
         return
     # The verdict may not wait for the end of a run.
@@ -37,9 +37,8 @@ def find_stuck(trace: Trace) -> Iterator[Fault]:
     usual = _usual_length(trace, repeats, days[~zero], lengths[~zero])[days]
     if zero.any():
         usual[zero] = _usual_length(trace, repeats, days, lengths)[days[zero]]
-    suspect = (lengths >= np.maximum(FEWEST_READINGS, TIMES_USUAL * usual + 1)) & (
-        stops >= trace.first_wanted
-    )
+    long = lengths >= np.maximum(FEWEST_READINGS, TIMES_USUAL * usual + 1)
+    suspect = long & (stops >= trace.first_wanted)
     for first, stop, length in zip(firsts[suspect], stops[suspect], usual[suspect], strict=True):
         if trace.lasts(first, stop) >= SHORTEST and (fault := _judge(trace, first, stop, length)):
             yield fault
@@ -87,9 +86,10 @@ def _may_rest_at(trace: Trace, row: int, others: Floats) -> bool:
     if share >= (0.1 if at_floor or at_ceiling else 0.25):
         return True
     step = resolution(others)
-    if np.ptp(others) <= 5 * step or (
-        0 < value <= 15 * step and others.min() >= 0 and (at_floor or share > 0.05 or value <= 5 * step)
-    ):
+    few_counts = 0 < value <= (15 if at_floor or share > 0.05 else 5) * step and others.min() >= 0
+    # A meter sticks at a value that it had. One far below them all is a pilot flame or a standby load.
+    standby = 0 < value < 0.7 * others.min() and trace.traits.kind != "state"
+    if np.ptp(others) <= 5 * step or few_counts or standby:
         return True
     is_round = float(f"{value:.2g}") == value
     return bool(value >= others.max() and (is_round or np.count_nonzero(others == value) > 2))

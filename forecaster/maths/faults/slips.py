@@ -32,6 +32,8 @@ FACTORS = np.log([3.6, 4, 10, 11, 12, 60, 100, 1000, 3600, 1e6])
 # How many readings either side an edge is measured over.
 _SHARP, _WIDE, _WIDER = (1,), (1, 4, 16), (3, 12, 40)
 _NEAR = 16
+# Where readings step this far on ordinary days, their ratios prove nothing.
+TOO_NOISY = np.log(5)
 
 
 class _Step(NamedTuple):
@@ -146,7 +148,7 @@ class _Stretch:
         stop = first + 1 + first_true(steps[first + 1 : horizon] < -0.65 * rise)
         if stop < horizon:
             stop += int(steps[stop : min(stop + _NEAR, horizon)].argmin())
-        if stop - first < 3 or self._is_return(first, stop, sign * rise):
+        if stop - first < 3:
             return None
         return _Step(first, stop, sign, rise, -steps[stop] if stop < horizon else None, noise)
 
@@ -164,9 +166,11 @@ class _Stretch:
         else:
             even = abs(rise - fall) < 0.2 + noise and abs(shift - size) < 0.35 + noise / 2
             slipped = even and self._keeps_pattern(step, known)
-        clear = slipped and self._is_well_measured(first, stop) and self._is_foreign(step)
+        if noise > TOO_NOISY or ((returns := self._is_return(step)) and size < LARGE):
+            return None
+        clear = slipped and not returns and self._is_well_measured(first, stop) and self._is_foreign(step)
         lasted = self.trace.lasts(*self._span(first, stop))
-        if not clear and lasted < DAY:
+        if not clear and lasted < DAY and size < HUGE:
             return None
         message = (
             f"{_times(sign * (nearest if known else size))} the readings either side, for {duration(lasted)}"
@@ -178,7 +182,7 @@ class _Stretch:
         shift = sign * (
             quantile(self.rest[first:stop]) - quantile(self.rest[self._at(first, -7 * DAY) : first])
         )
-        if shift < SMALLEST:
+        if shift < SMALLEST or self._is_return(step):
             return None
         nearest = _nearest_factor(rise)
         known = max(abs(nearest - rise), abs(shift - rise) / 2) < 0.15
@@ -191,12 +195,12 @@ class _Stretch:
         """As rows of the trace."""
         return int(self.rows[first]), int(self.rows[stop - 1]) + 1
 
-    def _is_return(self, first: int, stop: int, step: float) -> bool:
+    def _is_return(self, step: _Step) -> bool:
         """Whether the step only goes back to a level held for days in the weeks before."""
+        first, stop, sign, rise, _, _ = step
         new = quantile(self.rest[first : min(stop, max(self._at(first, DAY), first + 3))])
-        before = np.sign(step) * (self.rest[:first] - new)
-        steps_back = self._steps(_SHARP)[:first] * np.sign(step) < -0.65 * abs(step)
-        return is_familiar(before > -0.3 * abs(step)) and bool(steps_back.any())
+        like_it = sign * (self.rest[:first] - new) > -0.3 * rise
+        return is_familiar(like_it) and bool((sign * self._steps(_SHARP)[:first] < -0.65 * rise).any())
 
     def _shift(self, first: int, stop: int) -> float:
         """The step again, from the day or so on each side of both edges."""
@@ -215,7 +219,9 @@ class _Stretch:
         reached = (step.sign * self.logs[step.first : step.stop]).max()
         week = self.rest[self._at(step.first, -7 * DAY) : step.first]
         held = step.sign * (quantile(self.rest[step.first : step.stop]) - quantile(week))
-        return bool(edges.min() > 0.35 * step.rise and min(reached - usual, held / 1.5) > 0.3 * step.rise)
+        # A lull is likelier than a surge, so a fall must hold better.
+        holds = held > (0.45 if step.sign > 0 else 0.7) * step.rise
+        return bool(holds and edges.min() > 0.35 * step.rise and reached - usual > 0.3 * step.rise)
 
     def _is_well_measured(self, first: int, stop: int) -> bool:
         """Whether ratios mean much here: not among zeros, nor in a meter's last digit."""

@@ -16,13 +16,10 @@ def find_surges(trace: Trace) -> Iterator[Fault]:
     peaks = np.maximum(trace.high, -trace.low)
     usual = Usual(peaks, after=-1)(0.5)
     usual[usual == 0] = np.nan
-    if not (peaks > SURGE * usual).any():
-        return
     for day in (peaks > SURGE * usual).nonzero()[0].tolist():
         limit = SURGE * usual[day]
-        row = trace.day_rows[day] + first_true(
-            trace.size[trace.day_rows[day] : trace.day_rows[day + 1]] > limit
-        )
+        first, stop = trace.day_rows[day : day + 2]
+        row = first + first_true(trace.size[first:stop] > limit)
         if row < trace.first_wanted or is_familiar(earlier(peaks, day) > 0.1 * peaks[day]):
             continue
         if trace.size[trace.before(row, DAY, 1)].max(initial=0) <= limit:
@@ -31,9 +28,9 @@ def find_surges(trace: Trace) -> Iterator[Fault]:
 
 def _judge_surge(trace: Trace, first: int, usual: float) -> Fault:
     horizon = trace.horizon(first)
-    over = first + (trace.size[first:horizon] > SURGE * usual).nonzero()[0]
-    # Nights and weekends may be zero in any unit; the surge is over once ordinary values are back.
     sizes = trace.size[first:horizon]
+    over = first + (sizes > SURGE * usual).nonzero()[0]
+    # Nights and weekends may be zero in any unit; the surge is over once ordinary values are back.
     ordinary = np.cumsum((sizes > 0.05 * usual) & (sizes < 3 * usual))[over - first]
     stop = over[first_true(np.diff(ordinary) > 2)] + 1
     ended = stop < horizon and bool((trace.size[stop:horizon] > 0).any() or trace.lasts(stop, horizon) > DAY)
