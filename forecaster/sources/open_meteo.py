@@ -16,11 +16,13 @@ from forecaster.sources.settings import Settings
 from forecaster.sources.source import Haul
 from forecaster.storage.series import Series, all_series
 from forecaster.storage.store import Store
+from forecaster.storage.units import kind_of
 from forecaster.times import HOUR, to_instant, to_local, to_stamp
 
 # The archive lags by some days, which the forecast API's own past covers.
 RECENT_DAYS = 7
 MOST_FORECAST_DAYS = 16
+NEVER = 2**62
 
 # These describe the hour before their time. All other variables are values at that instant.
 _SUMMED = re.compile(r"precipitation|rain|showers|snowfall|sunshine_duration|.*evapotranspiration")
@@ -50,47 +52,54 @@ class OpenMeteo:
         self.every = settings.seconds("every", HOUR)
 
     def pull(self, store: Store, haul: Haul, now: int) -> None:
+        """The bookmark has, for each series that this source started, how far back it has asked."""
         haul.series.update(self.variables)
         hours = self._get(self.url, past_days=RECENT_DAYS, forecast_days=self.days)
-        try:
-            if self.past:
-                self._extend_readings(store, haul, hours[hours.index + HOUR <= now])
-        finally:  # the forecast is worth having even if the archive is down
-            ahead = _labelled(hours[hours.index + HOUR > now])
-            issued = to_stamp(now, store.zone)
-            haul.notes.append(f"forecast: {load_weather(store, ahead, issued=issued)}")
+        recent, ahead = hours[hours.index + HOUR <= now], hours[hours.index + HOUR > now]
+        catalogue = _catalogue(store)
+        for name in self.variables if self.past else ():
+            if name not in catalogue:
+                haul.bookmark[name] = now
+                self._load(store, haul, name, recent)
+        # Before the archive, which may be down.
+        report = load_weather(store, _labelled(ahead), issued=to_stamp(now, store.zone))
+        haul.notes.append(f"forecast: {report}")
+        if self.past and len(recent):
+            self._extend(store, haul, recent)
 
-    def _extend_readings(self, store: Store, haul: Haul, recent: pd.DataFrame) -> None:
-        """Add the hours after each series' last reading, and before its first if it is this source's own."""
-        with store.reading() as db:
-            catalogue = all_series(db)
-        wanted, reached = self._wanted_start(catalogue), haul.bookmark
-        stored = {name: catalogue.get(name) or Series(0, name) for name in self.variables}
-        own = [name for name, one in stored.items() if one.end is None or name in reached]
-        deeper = [name for name in own if wanted is not None and wanted < reached.get(name, np.inf)]
-        needed = [one.end for one in stored.values() if one.end] + [wanted or 0 for _ in deeper]
-        hours = recent
-        if len(recent) and (start := min(needed, default=recent.index[0])) < recent.index[0]:
+    def _extend(self, store: Store, haul: Haul, recent: pd.DataFrame) -> None:
+        """Add the hours after each series' last reading and, where that is wanted, before its first."""
+        catalogue, asked = _catalogue(store), haul.bookmark
+        stored = [catalogue[name] for name in self.variables if name in catalogue]
+        wanted = self._wanted_start(catalogue)
+        # Only `since` lets the service go back before the first reading of the plant's own thermometer.
+        deeper = [
+            one.name for one in stored if wanted < asked.get(one.name, NEVER if self.first_day else -NEVER)
+        ]
+        hours, start = recent, min([wanted if deeper else NEVER, *(one.end or NEVER for one in stored)])
+        if start < recent.index[0]:
             archive = self._get(self.archive_url, start_date=_day(start), end_date=_day(recent.index[0]))
             hours = archive.combine_first(recent)
             hours.attrs = recent.attrs
-        for name, one in stored.items():
-            new = hours.index >= (one.end or 0)
-            if name in deeper:
-                new |= hours.index + HOUR <= (one.start or 0)
-            if len(part := hours.loc[new, [name]].dropna()):
-                kind = "amount" if _SUMMED.fullmatch(self.variables[name]) else "state"
-                haul.add(
-                    name, load(store, _labelled(part), kinds={name: kind}, labels="start", interval="1h")
-                )
-        reached |= {name: min(reached.get(name, 2**62), wanted or 2**62) for name in own}
+        for one in stored:
+            earlier = (hours.index + HOUR <= (one.start or 0)) & (one.name in deeper)
+            self._load(store, haul, one.name, hours[earlier | (hours.index >= (one.end or 0))])
+        asked |= dict.fromkeys(deeper, wanted)
 
-    def _wanted_start(self, catalogue: dict[str, Series]) -> int | None:
+    def _load(self, store: Store, haul: Haul, name: str, hours: pd.DataFrame) -> None:
+        if len(known := hours[[name]].dropna()):
+            kinds = {name: "amount" if _SUMMED.fullmatch(self.variables[name]) else "state"}
+            units = {name: hours.attrs[name]} if hours.attrs[name] else None
+            haul.add(
+                name, load(store, _labelled(known), units=units, kinds=kinds, labels="start", interval="1h")
+            )
+
+    def _wanted_start(self, catalogue: dict[str, Series]) -> int:
         """By default, weather goes back as far as any other series."""
         if self.first_day:
             return to_instant(self.first_day, "UTC")
         starts = [one.start for name, one in catalogue.items() if one.start and name not in self.variables]
-        return min(starts, default=None)
+        return min(starts, default=NEVER)
 
     def _get(self, url: str, **span: Any) -> pd.DataFrame:
         """A column per series, and a row per hour that starts at its index. `attrs` has the units."""
@@ -116,6 +125,11 @@ class OpenMeteo:
         return hours
 
 
+def _catalogue(store: Store) -> dict[str, Series]:
+    with store.reading() as db:
+        return all_series(db)
+
+
 def _variables(settings: Settings) -> dict[str, str]:
     variables = settings.table.get("variables", {"temperature": "temperature_2m"})
     if not (
@@ -137,8 +151,8 @@ def _per_hour(points: "pd.Series[float]") -> "pd.Series[float]":
 
 
 def _labelled(hours: pd.DataFrame) -> pd.DataFrame:
-    """As a loader reads it, with units in the headers."""
-    headers = {name: f"{name} ({unit})" for name, unit in hours.attrs.items() if unit}
+    """As a loader reads it. A header can carry only a known unit; any other would become part of the name."""
+    headers = {name: f"{name} ({unit})" for name, unit in hours.attrs.items() if kind_of(unit)}
     times = to_local(hours.index.to_numpy(), "UTC")
     return pd.DataFrame(
         {"time": times, **{headers.get(name, name): hours[name].to_numpy() for name in hours}}

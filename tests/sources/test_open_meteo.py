@@ -10,7 +10,14 @@ from tests.sources.stand_in import stand_in
 
 MIDNIGHT = int(pd.Timestamp("2025-03-10", tz="UTC").timestamp())
 NOW = MIDNIGHT + 10 * HOUR + 120
-UNITS = {"temperature_2m": "°C", "shortwave_radiation": "W/m²"}
+UNITS = {
+    "temperature_2m": "°C",
+    "shortwave_radiation": "W/m²",
+    "rain": "mm",
+    "wind_direction_10m": "°",
+    "is_day": "",
+    "weather_code": "wmo code",
+}
 
 
 class Service:
@@ -70,7 +77,16 @@ def test_history_goes_back_as_far_as_demand_and_the_future_is_stored_apart(wh, p
     ahead = wh.sql("SELECT * FROM weather_forecasts WHERE series = 'temperature' ORDER BY time")
     assert {stamp.timestamp() for stamp in ahead["issued"]} == {NOW}
     assert (ahead["time"][0].timestamp(), ahead["value"][0]) == (MIDNIGHT + 10 * HOUR, 10.5)
-    assert set(wh.sql("SELECT unit FROM series WHERE series <> 'heat'")["unit"]) == set(UNITS.values())
+
+
+def test_units_and_kinds(wh, pull, service):
+    variables = ", ".join(f'{name} = "{name}"' for name in UNITS)
+    assert pull(service.source + f"variables = {{ {variables} }}", NOW).error is None
+    series = wh.sql("SELECT * FROM series").set_index("series")
+    assert series["unit"].fillna("").to_dict() == UNITS and list(
+        series.index[series["kind"] == "amount"]
+    ) == ["rain"]
+    assert set(wh.sql("SELECT series FROM weather_forecasts")["series"]) == UNITS.keys()
 
 
 def test_it_is_asked_once_an_hour_and_the_archive_only_for_what_is_lacking(wh, pull, stored, service):
@@ -96,13 +112,14 @@ def test_the_plants_own_thermometer_is_never_overwritten_and_keeps_its_unit(wh, 
 
 
 def test_with_the_archive_down_the_forecast_is_stored_and_the_gap_filled_later(wh, pull, stored, service):
-    pull(service.source, NOW)
-    service.now, service.trouble = NOW + 20 * DAY, {"/archive": lambda: (503, "later")}
-    assert "503" in pull(service.source, service.now).error
+    service.source += 'since = "2025-03-01"'
+    service.trouble = {"/archive": lambda: (503, "later")}
+    for service.now in (NOW, NOW + 20 * DAY):
+        assert "503" in pull(service.source, service.now).error
     assert len(wh.sql("SELECT DISTINCT issued FROM weather_forecasts")) == 2
     service.trouble = {}
     assert pull(service.source, service.now + 60).error is None
-    assert len(stored("temperature")) == 27 * 24 + 10
+    assert len(stored("temperature")) == 29 * 24 + 10
 
 
 @pytest.mark.parametrize(
