@@ -10,6 +10,7 @@ from forecaster.loading.report import LoadReport
 from forecaster.loading.storing import carry_out
 from forecaster.progress import progress
 from forecaster.reading.hints import listed
+from forecaster.reading.layout.blocks import blocks
 from forecaster.reading.layout.days import unfolded
 from forecaster.reading.readers import Sources, read_source
 from forecaster.reading.table import Table
@@ -107,4 +108,4 @@ def _read(source: Sources, options: Options) -> list[Table]:
     for table in tables:
         if not len(table.lines):
             table.refuse_rejected()
-    return [unfolded(table) for table in tables if len(table.lines)]
+    return [unfolded(block) for table in tables if len(table.lines) for block in blocks(table)]

@@ -129,6 +129,7 @@ LAYOUTS = {
     "ends in header": text(header="Interval End,heat", times=[one + timedelta(hours=1) for one in TIMES]),
     "long": text("{t},heat,{v},MW", "time,tag,value,unit"),
     "identifiers": text("{t},17,000012345678901,{v}", "time,site_id,Contador,heat"),
+    "saved row numbers": text("{t.hour},{t},{v}", ",time,heat"),
     "bookkeeping": text("2024-02-01 09:00,{t},{v}", "created_at,period,heat"),
     "line break in a comment": text('{t},{v},"checked,\nfine"', "time,heat,comment"),
     "stray quote": text("{t},{v},ok", "time,heat,comment").replace("ok", '"5 inch', 1),
@@ -139,6 +140,18 @@ LAYOUTS = {
 def test_layouts(loaded, file, layout):
     assert loaded(file(LAYOUTS[layout])) == EXPECTED
     assert loaded.report.rejected.empty
+
+
+def test_tables_side_by_side_keep_their_own_times(loaded, file):
+    rows = loaded(file(text("2024-05-01 {t:%H:%M},1,{t},{v}", "time,gas,time,heat")))
+    assert rows["heat"] == EXPECTED["heat"]
+    assert rows["gas"][0][0] == "2024-04-30 22:00"
+
+
+@pytest.mark.parametrize("spelling", ["%b-%y", "%B %Y", "%Y-%m", "%m/%Y"])
+def test_months(loaded, file, spelling):
+    rows = loaded(file(text(f"{{t:{spelling}}},{{v}}", times=pd.date_range("2023-11", periods=4, freq="MS"))))
+    assert rows["heat"][-1] == ("2024-01-31 23:00", 29 * 86400, VALUES[-1])
 
 
 def test_a_file_without_a_header_keeps_its_first_row(loaded, file):
@@ -211,6 +224,7 @@ FRAME = pd.DataFrame({"time": TIMES, "heat": VALUES})
         .tz_convert("Asia/Kolkata"),
         FRAME.astype({"time": str, "heat": "Float64"}),
         FRAME.astype(object),
+        FRAME.assign(tags=[[], [1], [2], [3]]),
         FRAME.astype({"time": "datetime64[ns]", "heat": "float32"}).set_axis([7, 3, 9, 1]),
         FRAME.set_index("time").to_period("h"),
         FRAME.melt("time"),

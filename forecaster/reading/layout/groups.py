@@ -75,6 +75,8 @@ def names_things(survey: Survey, at: int) -> bool:
     words = headers.words(survey.headers[at])
     if words and (words[-1] in headers.IDENTIFIER or words[0] in ("id", "ean", "unnamed")):
         return True
+    if at == 0 and survey.is_unnamed(0) and not survey.is_unnamed(len(survey.headers) - 1):
+        return True  # the row numbers that pandas and R save
     if words in (("meter",), ("series",), ("sensor",)) and len(survey.having("number")) > 1:
         return len(survey.table.lines) > 2 and _distinct(survey, at) == 1
     texts = survey.table.columns[at].texts

@@ -34,6 +34,7 @@ _FORMS = (
     rf"{_NAME}[-/ ]\d\d?(?:st|nd|rd|th)?,?[-/ ]\d{{4}}",
     rf"(?:{_NAME}[-/ ]|\d\d?[-/])\d{{4}}$",
     r"\d{4}[-/]\d\d$",
+    rf"{_NAME}-\d\d$",
     r"(?:19|20)\d{6}(?=[T ]\d)",
 )
 _DATE = re.compile(rf"{_WEEKDAY}(?P<date>{'|'.join(_FORMS)})(?!\d)".replace(r"\1", r"\2"))

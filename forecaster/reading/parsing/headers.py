@@ -21,7 +21,9 @@ END = _vocabulary("end ending until to till he bis ende tot fin fine fim hasta t
 BOOKKEEPING = _vocabulary("issue issued created updated modified exported inserted received loaded")
 HOUR = _vocabulary("hour hr he hh stunde ora hora heure uur godzina")
 PERIOD = _vocabulary("period interval slot periode periodo")
-SERIES = _vocabulary("series name tag tagname variable sensor point metric meter parameter channel unique")
+SERIES = _vocabulary(
+    "series name tag tagname variable sensor point metric meter parameter channel entity unique"
+)
 VALUE = _vocabulary("value values val reading y wert valeur valore valor waarde")
 UNIT = _vocabulary("unit units uom einheit unite unita unidad unidade eenheid enhed")
 IDENTIFIER = _vocabulary("id code ean serial mpan mprn nr unnamed")

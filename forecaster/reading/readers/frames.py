@@ -96,5 +96,8 @@ def _column(label: object, cells: "pd.Series[Any] | pd.Index[Any]") -> Column:
             header,
             numbers=np.asarray(cells.values, float) if plain else cells.to_numpy(float, na_value=np.nan),
         )
-    codes, distinct = pd.factorize(cells)
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:  # lists and the like
+        codes, distinct = pd.factorize(cells.map(str))
     return mixed_column(header, [*distinct, None]).take(codes)
