@@ -20,6 +20,7 @@ from forecaster.reading.table import Table
 from forecaster.storage.readings import Readings, current
 from forecaster.storage.series import Series, all_series
 from forecaster.storage.store import Store
+from forecaster.validation import keep_corrections
 
 _EVER = (-(2**40), 2**40)
 
@@ -140,8 +141,6 @@ def _keeping_corrections(
     if not again:
         return {}
     with store.reading() as db:
-        from forecaster.validation import keep_corrections
-
         return keep_corrections(db, again)
 
 

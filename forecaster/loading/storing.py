@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from forecaster.loading.changes import Change
 from forecaster.loading.neighbours import store_registers
@@ -14,6 +13,7 @@ from forecaster.storage.store import Store
 from forecaster.storage.tables import Connection
 from forecaster.storage.versions import next_version, record_changes
 from forecaster.times import to_text
+from forecaster.validation import Finding, check_loaded
 
 Spans = dict[int, tuple[int, int]]
 _SEVERITIES = ("fault", "warning", "notice")
@@ -21,8 +21,6 @@ _SEVERITIES = ("fault", "warning", "notice")
 
 def carry_out(store: Store, db: Connection, plan: Plan, detail: str) -> LoadReport:
     """Options alone are remembered without a new version."""
-    from forecaster.validation import check_loaded
-
     catalogue = dict(plan.catalogue)
     changes = {
         declare(db, catalogue, one.series.name, one.series.unit, one.series.kind, one.series.options).id: one
@@ -79,7 +77,7 @@ def _widest(*spans: Spans) -> Spans:
     return widest
 
 
-def _sentences(findings: Sequence[Any], changes: Mapping[int, Change], zone: str) -> list[str]:
+def _sentences(findings: Sequence[Finding], changes: Mapping[int, Change], zone: str) -> list[str]:
     return [
         f"{changes[one.series_id].series.name}, {to_text(one.start, zone)}, {one.severity}: {one.message}"
         for one in sorted(findings, key=lambda one: _SEVERITIES.index(one.severity))

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecaster import validation
 from forecaster.errors import ForecasterError
-from forecaster.loading import loader
+from forecaster.loading import loader, storing
 from forecaster.storage.versions import newest_version
 
 TIMES = pd.date_range("2024-01-15", periods=6, freq="15min", tz="UTC")
@@ -44,7 +43,7 @@ def test_nothing_is_left_by_a_dry_run_an_empty_frame_or_a_failure(wh, stored, fi
     assert wh.load(HEAT[:0]).new == wh.load(HEAT.assign(heat=np.nan)).new == 0
     with pytest.raises(ForecasterError):
         wh.load([HEAT, file("time,gas\n01/02/2024,1\n")])
-    monkeypatch.setattr(validation, "check_loaded", lambda *_: 1 / 0)
+    monkeypatch.setattr(storing, "check_loaded", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         wh.load(HEAT)
     assert (stored(wh), version(wh)) == ({}, before)
