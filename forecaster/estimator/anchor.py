@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecaster.arrays import Floats
+from forecaster.estimator.breaks import follow_break
 from forecaster.estimator.clues import Cases, clues, warnings
 from forecaster.estimator.days import Days
 from forecaster.estimator.similar import similar_days
@@ -19,8 +20,8 @@ from forecaster.maths.local.shape import shape_of
 CASE_HALF_LIFE_DAYS = 200
 # Stage 1 knows too little in its first days for their errors to say much of later ones.
 FIRST_DAYS_SKIPPED = 3
-# The Student t of the errors.
-FREEDOM = 4.0
+# Degrees of freedom of the errors' Student t. Heavier tails draw the mean's fit towards the median.
+FREEDOM, MEAN_FREEDOM = 4.0, 2.5
 # Distances between the knots of the mean and of the variance, in the logarithm of the lead.
 MEAN_KNOTS, VARIANCE_KNOTS = 0.3, 1.5
 # What the default coefficients are worth, in cases. Cases overlap more, and say less, the longer the lead.
@@ -51,14 +52,14 @@ def correct(days: Days, sizes: Floats | None, familiarity: Floats) -> Correction
     belief = (MEAN_BELIEF + MEAN_BELIEF_PER_DAY * cases.lead).astype(np.float32)
 
     def refit(errors: Singles, variance: Singles) -> Singles:
-        precision = weights * robust.student_weights(errors**2, variance, FREEDOM)
+        precision = weights * robust.student_weights(errors**2, variance, MEAN_FREEDOM)
         return combine(robust.fit_mean(regressors, outcome, precision, default, belief, near), regressors)
 
     errors = outcome - combine(default, regressors)
     shift = refit(errors, _scale_by_lead(errors, weights, near) ** 2)
     errors = outcome - shift
     size = _scale_by_lead(errors, weights, near)
-    terms = warnings(cases, similar, errors / size, shift / size, regressors, weights)
+    terms = warnings(cases, errors / size, shift / size, regressors, weights)
     prior = np.full(terms.shape[1], 0.6 / terms.shape[1], np.float32)
     prior[0] += 0.3
     squares = (errors / size) ** 2
@@ -75,7 +76,7 @@ def correct(days: Days, sizes: Floats | None, familiarity: Floats) -> Correction
     spread = days.spread[days.known :].ravel()
     wider = WIDER + WIDER_PER_ROOT_DAY * np.sqrt(cases.lead)
     return Correction(
-        shift=shift[:, -1] * spread,
+        shift=follow_break(days, shift[:, -1] * spread, cases.lead),
         scale=scale[:, -1] * size[:, 0] * spread * wider,
         shape=shape_of(known[:: len(known) // MOST_ERRORS | 1], independent),
     )

@@ -69,7 +69,6 @@ def clues(cases: Cases, similar: Similar, familiarity: Floats) -> tuple[Singles,
         "last residual": (days.residual[known, -1:] * unit, fresh),
         "bias": (np.ones(1), 0),
         "proportional error of late": (ratio * expected * unit, 0),
-        "change from last week": ((expected - cases.same_time(days.expected, 7)) * unit, 0),
     }
     if days.slots > 1:
         last_hours = 0.5 ** (np.arange(days.slots)[::-1] * (24 / days.slots) / 2)
@@ -96,9 +95,7 @@ def _smoothing(slots: int, hours: float) -> Floats:
     return weights / weights.sum(axis=0) - np.eye(slots)
 
 
-def warnings(
-    cases: Cases, similar: Similar, errors: Singles, shift: Singles, regressors: Singles, weights: Singles
-) -> Singles:
+def warnings(cases: Cases, errors: Singles, shift: Singles, regressors: Singles, weights: Singles) -> Singles:
     """The terms of the variance (leads, terms, origins), each with a mean of about 1."""
     days, unit = cases.days, cases.per_spread * cases.days.usual_spread
     # How large the error was on each day, when forecast the day before.
@@ -108,7 +105,6 @@ def warnings(
     found = {
         "constant": np.ones(1),
         "usual spread": unit,
-        "doubt": (similar.doubt / np.median(similar.doubt, axis=1, keepdims=True)).clip(0, 4) ** 2,
         "size of demand": size / (size.mean() + days.usual_spread) * unit,
         "errors of the last days": cases.level(missed, 2),
         "errors of the last weeks": cases.level(missed, 15),

@@ -1,15 +1,19 @@
 """Stage 1: the demand to expect from conditions alone, by a local regression around each point."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from forecaster.arrays import Columns, Floats, Ints, length, stack, take
 from forecaster.estimator.memory import Extent, Memory
-from forecaster.estimator.neighbourhoods import Neighbourhoods
+from forecaster.estimator.neighbourhoods import Evidence, Neighbourhoods
 from forecaster.estimator.regressors import Design
 from forecaster.estimator.scales import checkpoint, scales_at
 from forecaster.maths.local import regression
 
 POINTS_PER_BATCH = 4096
+ROBUST_UP_TO = 1
+FREEDOM = 3.0
 # Before any data, noise is taken as these shares of the local demand and of the target's standard deviation.
 NOISE_OF_LEVEL, NOISE_OF_SD = 0.05, 0.03
 # With no similar day at all, a value may be off by these shares of itself, and of how far it lies from the
@@ -41,20 +45,41 @@ def expect(memory: Memory, design: Design, extent: Extent, points: Columns, as_o
     return take(stack(parts), np.argsort(order))
 
 
+def weigh(around: Neighbourhoods) -> Evidence:
+    """At a daily step, where one bad reading spoils a whole row, rows far from a first fit count less."""
+    first = around.gather()
+    if around.memory.steps_per_day > ROBUST_UP_TO:
+        return first
+    fit = _posterior(around, first, around.table[1:-1].T)
+    around.misfit = fit.misfit / np.sqrt(FREEDOM * fit.noise)[:, None]
+    return replace(around.gather(), days=first.days)
+
+
+def _posterior(around: Neighbourhoods, evidence: Evidence, points: Floats) -> regression.Posterior:
+    design = around.design
+    noise = (NOISE_OF_LEVEL * _level(design, evidence)) ** 2 + NOISE_OF_SD**2
+    return regression.posterior(
+        evidence.moments, points, design.directions(around.points), design.ridge, noise
+    )
+
+
+def _level(design: Design, evidence: Evidence) -> Floats:
+    """The neighbours' mean demand, in the target's standard deviations."""
+    target = design.scales.target
+    return target.centre / target.sd + evidence.moments[:, 0, -1] / np.maximum(
+        evidence.moments[:, 0, 0], 1e-9
+    )
+
+
 def _fit(around: Neighbourhoods) -> Columns:
-    evidence, design = around.gather(), around.design
+    evidence, design = weigh(around), around.design
     unknown = evidence.moments[:, 0, 0] <= 0
-    evidence.moments[unknown, 0, 0] = 1
-    target, points = design.scales.target, around.table[1:-1].T
-    level = target.centre / target.sd + evidence.moments[:, 0, -1] / evidence.moments[:, 0, 0]
-    settings = design.directions(around.points), design.ridge, (NOISE_OF_LEVEL * level) ** 2 + NOISE_OF_SD**2
-    fit = sloped = regression.posterior(evidence.moments, points, *settings)
+    target, points, level = design.scales.target, around.table[1:-1].T, _level(design, evidence)
+    fit = sloped = _posterior(around, evidence, points)
     of_drivers = np.arange(len(design.ridge)) >= len(design.ridge) - len(design.terms)
     if np.isnan(points[:, of_drivers]).any():
         # A driver that was left out still has a slope.
-        sloped = regression.posterior(
-            evidence.moments, np.where(np.isnan(points) & of_drivers, 0, points), *settings
-        )
+        sloped = _posterior(around, evidence, np.where(np.isnan(points) & of_drivers, 0, points))
 
     expected = np.where(unknown, np.nan, target.centre + target.sd * fit.mean)
     value = target.centre / target.sd + fit.mean

@@ -1,5 +1,6 @@
 """The estimator's two answers: a forecast of the steps after an origin, and a what-if for any conditions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,9 @@ from forecaster.arrays import Columns, Floats, take
 from forecaster.estimator import anchor
 from forecaster.estimator.answer import Answer, Density
 from forecaster.estimator.memory import Memory
-from forecaster.estimator.recent import Recent, Spans, look_back
+from forecaster.estimator.recent import Recent, look_back
+
+Spans = Sequence[tuple[int, int]]
 
 # The anchor looks this far ahead of the newest value. Later steps get the slow correction alone.
 MOST_DAYS_ANCHORED, MOST_STEPS_ANCHORED = 42, 1500
@@ -37,9 +40,17 @@ class Outlook:
         """The year or so up to the newest value before the origin: `time`, `target`, `expected`, `spread`."""
         return self.recent.rows
 
-    def forecast(self, ignore: Spans = ()) -> Answer:
-        """The values in the spans to `ignore` are not anchored on."""
-        recent, values = self.recent.without(ignore) if ignore else self.recent, self.values
+    def forecast(self, ignore: Spans = (), *, guessed_weather: bool = False) -> Answer:
+        """The values in the spans to `ignore` are not anchored on.
+
+        Nor are those that lack the leading driver, unless its future values are `guessed_weather` too.
+        """
+        time, leader = self.past["time"], self.recent.design.scales.leader
+        guessed_weather |= bool(leader and np.isnan(self.future[leader][0]))
+        unwanted = self.recent.weatherless & (not guessed_weather)
+        for start, end in ignore:
+            unwanted |= (time >= start) & (time < end)
+        recent, values = self.recent.without(unwanted), self.values
         slots = recent.memory.steps_per_day
         cells = np.maximum(recent.cells(self.future), 0)
         near = cells < slots * min(MOST_DAYS_ANCHORED, max(MOST_STEPS_ANCHORED // slots, 1))
@@ -79,7 +90,7 @@ def expected(memory: Memory, origin: int, points: Columns) -> Answer:
 def _familiarity(recent: Recent, ahead: Columns) -> Floats:
     familiarity: Floats = np.minimum(ahead["days"] / FAMILIAR_DAYS, 1)
     leader = recent.design.scales.leader
-    return familiarity * np.isfinite(ahead[leader]) if leader else familiarity
+    return familiarity * (np.isfinite(ahead[leader]) & ~recent.weatherless[-1]) if leader else familiarity
 
 
 def _answer(recent: Recent, points: Columns, values: Columns, density: Density) -> Answer:

@@ -84,6 +84,8 @@ class Neighbourhoods:
     def __init__(self, memory: Memory, design: Design, extent: Extent, points: Columns, as_of: Ints) -> None:
         self.memory, self.design, self.extent, self.points, self.as_of = memory, design, extent, points, as_of
         self.positions, self.table = design.encode(points)
+        # Once set, rows count less the further they lie from a first fit, in its own scale.
+        self.misfit: Floats | None = None
         self.recent_days = int(np.clip(RECENT_ROWS // memory.steps_per_day, *RECENT_DAYS))
 
     def gather(self) -> Evidence:
@@ -147,6 +149,8 @@ class Neighbourhoods:
                 if sample.worth is None:
                     seen_from = as_of[:1] if self._one_day else as_of[places]
                     weights *= by_age.take(seen_from - sample.rows["serial_day"][rows], mode="clip")
+                    if self.misfit is not None:
+                        weights /= 1 + (self.misfit[which[places]] @ sample.table[:, rows]) ** 2
                 else:
                     weights *= sample.worth
                 yield places, rows, weights

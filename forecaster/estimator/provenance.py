@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecaster.arrays import Columns, Floats, length, take
-from forecaster.estimator.conditions import design_for
+from forecaster.estimator.conditions import design_for, weigh
 from forecaster.estimator.cube import select
 from forecaster.estimator.memory import Memory
 from forecaster.estimator.neighbourhoods import REACHES, Neighbourhoods
@@ -27,7 +27,7 @@ def neighbours(memory: Memory, origin: int, point: Columns) -> Neighbours:
     design = design_for(memory, extent, extent.last_day)
     point, only = {name: point[name] for name in design.columns}, np.array([0])
     around = Neighbourhoods(memory, design, extent, point, np.array([extent.last_day + 1]))
-    evidence = around.gather()
+    evidence = weigh(around)
     used = [(reach, share) for reach, share in zip(REACHES, evidence.shares[0], strict=True) if share > 0]
 
     cube = around.cube(used[-1][0], only)

@@ -1,6 +1,5 @@
 """The last year or so before an origin, with stage 1's honest values: what both corrections learn from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,11 +16,11 @@ from forecaster.estimator.memory import Extent, Memory
 from forecaster.estimator.regressors import Design
 from forecaster.estimator.scales import CHECKPOINT_DAYS, checkpoint, scales_at
 from forecaster.estimator.similar import LEAST_DAYS_TO_FIT, fit_likeness
-
-Spans = Sequence[tuple[int, int]]
+from forecaster.times import HOUR
 
 # Over a year, so that these days hold the same season, and all that the scales are measured on.
 RECENT_DAYS, RECENT_DAYS_IF_DAILY = 400, 600
+LONGEST_BRIDGE = 6 * HOUR
 COLUMNS = ("time", "serial_day", "time_of_day", "day_off", "public_holiday", "target")
 
 
@@ -35,13 +34,19 @@ class Recent:
     rows: Columns
     floor: float
 
-    def without(self, spans: Spans) -> "Recent":
-        time, target = self.rows["time"], self.rows["target"].copy()
-        for start, end in spans:
-            target[(time >= start) & (time < end)] = np.nan
+    @property
+    def weatherless(self) -> Bools:
+        """The rows that lack the leading driver, whose residuals therefore hold the weather's effect too."""
+        leader = self.design.scales.leader
+        return np.isnan(self.rows[leader]) if leader else np.zeros(length(self.rows), bool)
+
+    def without(self, unwanted: Bools) -> "Recent":
+        """With those rows' targets forgotten, unless that would leave none."""
+        target = np.where(unwanted, np.nan, self.rows["target"])
         usable = np.isfinite(target + self.rows["expected"]).nonzero()[0]
-        end = usable[-1] + 1 if len(usable) else len(time)
-        return replace(self, rows=take(self.rows | {"target": target}, slice(end)))
+        if not len(usable):
+            return self
+        return replace(self, rows=take(self.rows | {"target": target}, slice(usable[-1] + 1)))
 
     def cells(self, rows: Columns) -> Ints:
         """Places by the local clock, from 0 for the step after the newest value."""
@@ -58,7 +63,7 @@ class Recent:
 
     @cached_property
     def level(self) -> Level:
-        return level_of(self.days())
+        return level_of(self.without(self.weatherless).days())
 
     def likeness(self) -> Floats | None:
         """The sizes that suited the days before the last checkpoint. They are fitted once, and cached."""
@@ -110,6 +115,9 @@ def look_back(memory: Memory, origin: int, future: Columns) -> tuple[Recent, Col
     design = Design(scales_at(memory, checkpoint(today, extent.first_day), rows), memory.step_seconds)
 
     newest = memory.recall([Side("serial_day", today, today), known], design.columns)
+    for driver in memory.drivers:
+        rows[driver] = _bridged(rows[driver], future[driver][:1], LONGEST_BRIDGE // memory.step_seconds)
+        newest[driver] = rows[driver][-length(newest) :]
     points = stack([{name: part[name] for name in design.columns} for part in (newest, future)])
     as_of = np.repeat([today, today + 1], [length(newest), length(future)])
     values = expect(memory, design, extent, points, as_of)
@@ -119,6 +127,18 @@ def look_back(memory: Memory, origin: int, future: Columns) -> tuple[Recent, Col
     rows |= {name: np.concatenate([earlier[name], of_today[name]]) for name in ("expected", "spread")}
     floor = _floor(rows)
     return Recent(memory, extent, design, rows, floor), _floored(of_future, floor)
+
+
+def _bridged(values: Floats, following: Floats, longest: int) -> Floats:
+    """A weather feed often lags the meter. A short gap at the end is filled on the way to the next value."""
+    known = np.isfinite(values[-longest - 1 :]).nonzero()[0] + max(len(values) - longest - 1, 0)
+    if not len(known) or known[-1] == len(values) - 1:
+        return values
+    last = values[known[-1]]
+    goal = following[0] if np.isfinite(following).any() else last
+    return np.concatenate(
+        [values[: known[-1]], np.linspace(last, goal, len(values) - known[-1], endpoint=False)]
+    )
 
 
 def _days_kept(memory: Memory) -> int:

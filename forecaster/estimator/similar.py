@@ -17,13 +17,12 @@ LEAST_DAYS_TO_FIT = 28
 class Similar:
     """Each is (days ahead, origins, times of day), with an origin at the end of each known day.
 
-    `demand` and `residual` are two estimates of the residual, and `doubt` is kriging's standard deviation.
+    `demand` and `residual` are two estimates of the residual.
     `weather` is how far each driver, and the leading one's square, departs from what the same days had.
     """
 
     demand: Floats
     residual: Floats
-    doubt: Floats
     weather: list[Floats]
 
 
@@ -45,14 +44,13 @@ def similar_days(days: Days, sizes: Floats | None) -> Similar:
     values = np.stack([shaped.values, residual, *weather], axis=1, dtype=np.float32)
 
     leads, origins = len(values) - days.known, days.known
-    surprises, variance = kriging.surprises(_covariance(days, sizes), values.reshape(len(values), -1), leads)
+    surprises = kriging.surprises(_covariance(days, sizes), values.reshape(len(values), -1), leads)
     later = np.arange(leads)[:, None], np.arange(leads)[:, None] + np.arange(1, origins + 1)
     unforeseen = surprises[later].reshape(leads, origins, *values.shape[1:])
     return Similar(
         demand=shaped.demand(ahead(values[:, 0], origins) - unforeseen[:, :, 0])
         - ahead(days.expected, origins),
         residual=ahead(values[:, 1], origins) - unforeseen[:, :, 1],
-        doubt=np.sqrt(variance[later])[..., None],
         weather=[unforeseen[:, :, 2 + number] for number in range(len(weather))],
     )
 

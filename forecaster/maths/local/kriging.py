@@ -11,7 +11,7 @@ from forecaster.arrays import Bools, Floats
 BLOCK = 32
 FITTING_ROUNDS = 8
 # What a part's default size is worth, in degrees of freedom.
-BELIEF = 0.7
+BELIEF = 0.5
 # Keeps the covariance positive definite whatever the sizes.
 JITTER = 1e-4
 
@@ -84,22 +84,21 @@ def fit_sizes(parts: Sequence[Part], weather_nearness: Floats, values: Floats, u
     return np.sqrt(factors) * np.array([part.size for part in parts])
 
 
-def surprises(covariance: Floats, values: Floats, leads: int) -> tuple[Floats, Floats]:
+def surprises(covariance: Floats, values: Floats, leads: int) -> Floats:
     """`values` (days, series) less their predictions from 1 to `leads` days earlier: (leads, days, series).
 
     With covariance = L·Lᵀ, a day's value is a sum of independent innovations, weighted by its row of L.
-    What could not be known j days earlier is the last j terms of that sum. Also its variance (leads, days).
+    What could not be known j days earlier is the last j terms of that sum.
     """
-    factor = np.linalg.cholesky(covariance)
-    innovations = _forward_substitution(factor.astype(values.dtype, copy=False), values)
-    weights = np.zeros((leads, len(values)), values.dtype)
+    factor = np.linalg.cholesky(covariance).astype(values.dtype, copy=False)
+    innovations = _forward_substitution(factor, values)
     unknown = np.zeros((leads, *values.shape), values.dtype)
     for lead in range(leads):
-        weights[lead, lead:] = factor.diagonal(-lead)
-        np.multiply(weights[lead, lead:, None], innovations[: len(values) - lead], unknown[lead, lead:])
+        weights = factor.diagonal(-lead)[:, None]
+        np.multiply(weights, innovations[: len(values) - lead], out=unknown[lead, lead:])
         if lead:
             unknown[lead] += unknown[lead - 1]
-    return unknown, np.cumsum(weights**2, axis=0)
+    return unknown
 
 
 def _forward_substitution(factor: Floats, values: Floats) -> Floats:

@@ -47,6 +47,8 @@ class Posterior:
     noise: Floats
     slopes: Floats
     slope_leverage: Floats
+    # Its product with a column of the table is that observation's residual.
+    misfit: Floats
 
 
 def posterior(
@@ -58,7 +60,7 @@ def posterior(
     in observations. `prior_noise` is a variance worth one observation. A regressor that is NaN at a point is
     left out of that point's fit. Slopes are taken along `directions` (points, directions, regressors).
     """
-    weight = evidence[:, 0, 0]
+    weight = np.maximum(evidence[:, 0, 0], 1e-9)
     centre = evidence[:, 0, 1:] / weight[:, None]
     scatter = evidence[:, 1:, 1:] - evidence[:, 1:, :1] * centre[:, None]
     precision, cross = scatter[:, :-1, :-1], scatter[:, :-1, -1]
@@ -71,10 +73,12 @@ def posterior(
     along = (sides @ solved[:, :, :1])[:, :, 0]
     leverage = np.einsum("psr,prs->ps", sides, solved)
     unexplained = np.maximum(scatter[:, -1, -1] - along[:, 0], 0)
+    misfit = np.column_stack([-solved[:, :, 0], np.ones(len(weight))])
     return Posterior(
         mean=centre[:, -1] + along[:, 1],
         leverage=1 / weight + leverage[:, 1],
         noise=(unexplained + prior_noise) / np.maximum(weight, 1),
         slopes=along[:, 2:],
         slope_leverage=leverage[:, 2:],
+        misfit=np.column_stack([-(centre * misfit).sum(axis=1), misfit]),
     )

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 Singles = NDArray[np.float32]
 
+# Plain updates fall short. Any power below 2 has the same fixed point, and still converges.
+OVERSHOOT = 1.6
+
 
 @dataclass(frozen=True)
 class Pooling:
@@ -76,5 +79,5 @@ def fit_variance(
         share = weights / variance
         excess = share * squares * student_weights(squares, variance, freedom)
         seen, due = (pooling.to_knots((terms @ side[..., None])[..., 0]) for side in (excess, share))
-        knots = (knots * seen + belief * prior) / (due + belief)
+        knots *= ((seen + belief * prior / knots) / (due + belief)) ** OVERSHOOT
     return pooling.to_leads(knots)
