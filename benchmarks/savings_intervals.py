@@ -64,7 +64,7 @@ def main():
                 group = compare([other for other in buildings.values() if other is not test])
                 results[f"{fuel} {year + 1}", "alone"].append(judged(test))
                 results[f"{fuel} {year + 1}", "with a group"].append(
-                    judged(test, group.factor, common=group.common)
+                    judged(test, group.factor, group.freedom, group.common)
                 )
                 if earlier := [tests[one][name] for one in tests if one < year and name in tests[one]]:
                     results[f"{fuel} {year + 1}", "with earlier years"].append(

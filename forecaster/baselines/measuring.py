@@ -111,7 +111,9 @@ class _Measurement:
             shift = group.common[day - question.period.first] * self.fitted.loads(extract, doubts, chosen)
             # Where the meter's past and the group both narrow the drift, they may be saying the same thing.
             factor = max(group.factor, min(1, group.factor / self.fitted.drift_factor))
-            prediction = prediction.plus(sums @ shift[:, None]).with_drift(factor, prediction.freedom)
+            prediction = prediction.plus(sums @ shift[:, None]).with_drift(
+                factor, max(group.freedom, prediction.freedom)
+            )
         rng = np.random.default_rng(self.fitted.recipe.seed)
         for event in question.adjustments:
             errors = rng.permutation(ndtri((np.arange(INPUT_DRAWS) + 0.5) / INPUT_DRAWS))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaln
 
 from forecaster.arrays import Floats
 
@@ -27,10 +28,11 @@ class Placebo:
 
 @dataclass(frozen=True)
 class Comparison:
-    """What a group shares, as a share of each day's load, and the factor on the drift that is left."""
+    """What a group shares, as a share of each day's load, and the size and tails of the drift left."""
 
     common: Floats
     factor: float
+    freedom: float
 
 
 def own_drift(years: list[Placebo]) -> tuple[float, float]:
@@ -49,12 +51,21 @@ def compare(group: list[Placebo]) -> Comparison:
         for index, one in enumerate(group)
     ]
     steady, drift = np.array([(one.steady, one.drift) for one in group]).T
-    logs = np.linspace(-3, 3, 121)
-    squares = steady + np.exp(2 * logs)[:, None] * drift
-    likelihood = -0.5 * (np.log(squares) + (FREEDOM + 1) * np.log1p(np.square(left) / (FREEDOM * squares)))
-    posterior = likelihood.sum(axis=1) - 0.5 * (logs / GROUP_DOUBT) ** 2
-    factor = np.sqrt(np.average(np.exp(2 * logs), weights=np.exp(posterior - posterior.max())))
-    return Comparison(weight * _middle(shares), float(factor))
+    return Comparison(weight * _middle(shares), *_fit_t(np.array(left), steady, drift))
+
+
+def _fit_t(errors: Floats, steady: Floats, drift: Floats) -> tuple[float, float]:
+    """The factor on the drift and the degrees of freedom, as posterior means over a grid."""
+    logs, freedoms = np.meshgrid(np.linspace(-3, 3, 121), FREEDOM * np.geomspace(1, 4, 7))
+    squares, nu = steady + np.exp(2 * logs)[..., None] * drift, freedoms[..., None]
+    densities = -betaln(nu / 2, 0.5) - 0.5 * (
+        np.log(nu * squares) + (nu + 1) * np.log1p(errors**2 / (nu * squares))
+    )
+    posterior = densities.sum(axis=2) - 0.5 * (logs / GROUP_DOUBT) ** 2
+    weights = np.exp(posterior - posterior.max())
+    return float(np.average(np.exp(logs), weights=weights)), float(
+        1 / np.average(1 / freedoms, weights=weights)
+    )
 
 
 def _shared_weight(shares: Floats) -> float:
