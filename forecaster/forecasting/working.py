@@ -117,7 +117,9 @@ def work_on(
     recent = take(outlook.past, slice(np.searchsorted(outlook.past["time"], origin - RECENT), None))
     tail = suspect_tail(recent["time"], recent["target"], recent["expected"], member.unit or "")
     seen_until = int(recent["time"][tail.first]) if tail else origin
-    answer = (estimator.Outlook.at(memory, seen_until, future) if tail else outlook).forecast()
+    outlook = estimator.Outlook.at(memory, seen_until, future) if tail else outlook
+    guessed = any(SOURCES[one.source[ahead][0]] == "climate" for one in assumed.values())
+    answer = outlook.forecast(guessed_weather=guessed)
     variances = [
         (answer.sensitivity[driver] * one.felt_sd(layout.grid.seconds)[ahead]) ** 2
         for driver, one in assumed.items()
