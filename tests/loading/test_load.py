@@ -217,6 +217,11 @@ def test_a_meter_that_joins_a_long_table_is_read_like_the_others(loaded):
     assert loaded.report.series["unit"].tolist() == ["m³"]
 
 
+@pytest.mark.parametrize(("count", "times"), [(24, TIMES[:1]), (100, pd.to_datetime(["2024-01-15"]))])
+def test_numbered_meters_are_not_taken_for_the_hours_of_a_day(loaded, count, times):
+    assert len(loaded(pd.DataFrame(np.ones((1, count)), times))) == count
+
+
 def test_meters_known_by_numbers(loaded):
     table = pd.concat(HEAT.assign(meter=number) for number in (17, 4711))
     assert set(loaded(table)) == {"17", "4711"}

@@ -15,6 +15,7 @@ from forecaster.times import DAY, HOUR
 
 _NUMBERED = re.compile(r"(?:he?|hour|hr|p|period|interval)? ?(\d{1,3})", re.IGNORECASE)
 _FEWEST_CLOCKS = 4
+_MIDNIGHTS = (" 00:00", " 0:00", "00:00:00")
 SLOTS_A_DAY = (24, 48, 96)
 SLOT_HEADER = "time of day"
 
@@ -69,22 +70,23 @@ def _numbered_slots(table: Table) -> tuple[list[Column], Column] | None:
         (column, int(match[1])) for column in table.columns if (match := _NUMBERED.fullmatch(column.header))
     ]
     numbers = sorted(number for _, number in numbered)
-    whole_day = any(len(numbers) in (count, count + count // 24) for count in SLOTS_A_DAY)
+    with_autumn = [count + count // 24 for count in SLOTS_A_DAY] if 0 not in numbers else []
+    whole_day = len(numbers) in (*SLOTS_A_DAY, *with_autumn)
     if not whole_day or numbers != list(range(min(numbers[0], 1), min(numbers[0], 1) + len(numbers))):
         return None
     slots = [column for column, _ in numbered]
-    if any(_has_clocks(column) for column in table.columns):
+    # Where rows have times of day, numbered columns are meters.
+    if any(has_clocks(column) for column in table.columns):
         return None
     return slots, Column("period", numbers=np.array([number for _, number in numbered], float))
 
 
-def _has_clocks(column: Column) -> bool:
-    """If the rows have times of day, numbered columns are meters."""
+def has_clocks(column: Column) -> bool:
+    """Dates from frames and spreadsheets come with a clock of 00:00, which is none."""
     if column.stamps is not None:
         seconds = column.stamps.seconds[column.stamps.seconds != NO_TIME]
-        return len(np.unique(seconds % DAY)) > 2
-    clocks = {match[0] for text in column.texts if (match := re.search(r"\d:\d\d", text))}
-    return len(clocks) > 1
+        return bool(column.stamps.absolute.any() or (seconds % DAY).any())
+    return any(":" in text and not text.strip().endswith(_MIDNIGHTS) for text in column.texts)
 
 
 def _interleaved(slots: list[Column], rows: int) -> Column:

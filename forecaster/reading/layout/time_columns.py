@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from forecaster.errors import ForecasterError, listing
+from forecaster.reading.layout.days import has_clocks
 from forecaster.reading.layout.survey import Survey
 from forecaster.reading.parsing import headers
 from forecaster.reading.parsing.natures import DATED
 from forecaster.reading.parsing.numbers import plain_numbers
 from forecaster.reading.parsing.stamps import counted_stamps, is_compact
-from forecaster.times import DAY
 
 _CALENDAR = [
     frozenset(names.split())
@@ -77,7 +77,7 @@ def _rank(survey: Survey, at: int) -> tuple[bool, ...]:
 
 def _clock_columns(survey: Survey, date: list[int]) -> list[int]:
     if clocks := sorted(survey.having("clock"), key=lambda at: _rank(survey, at)):
-        return [] if _has_own_clock(survey, date) else clocks[:1]
+        return [] if has_clocks(survey.table.columns[date[0]]) else clocks[:1]
     vocabulary = (
         _SLOT | headers.START | headers.END | headers.TIME | {"settlement", "trading", "delivery", "of"}
     )
@@ -87,20 +87,9 @@ def _clock_columns(survey: Survey, date: list[int]) -> list[int]:
         for at in survey.saying(_SLOT | {"time"}, numbers)
         if set(headers.words(survey.headers[at])) <= vocabulary
     ]
-    if not slots or _has_own_clock(survey, date):
+    if not slots or has_clocks(survey.table.columns[date[0]]):
         return []
     return slots[:1] + [at for at in numbers if headers.is_only(survey.headers[at], _MINUTE)][:1]
-
-
-def _has_own_clock(survey: Survey, date: list[int]) -> bool:
-    """Dates from frames and spreadsheets come with a clock of 00:00, which is none."""
-    column = survey.table.columns[date[0]]
-    if column.stamps is not None:
-        return bool(
-            column.stamps.absolute.any() or (column.stamps.seconds[column.stamps.seconds > 0] % DAY).any()
-        )
-    dated = [text.strip() for text in column.texts if ":" in text]
-    return any(not text.endswith((" 00:00", " 0:00", "00:00:00")) for text in dated)
 
 
 def _calendar_columns(survey: Survey) -> list[int]:

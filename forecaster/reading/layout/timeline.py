@@ -136,8 +136,9 @@ def _periods(
 def _periods_a_day(survey: Survey, at: int, numbers: Floats) -> int:
     if headers.says(survey.headers[at], headers.HOUR):
         return 24
-    for count in reversed(SLOTS_A_DAY):
-        if ((numbers >= count - count // 24) & (numbers <= count + count // 24)).any():
+    highest = numbers[numbers <= 100].max(initial=0)
+    for count in SLOTS_A_DAY:
+        if abs(highest - count) <= count // 24:
             return count
     raise ForecasterError(
         f"{survey.table.source}: column {survey.headers[at]!r} numbers the periods of a day, but does not "

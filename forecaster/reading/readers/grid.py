@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from forecaster.errors import ForecasterError
-from forecaster.reading.parsing.headers import known_unit, tidy
+from forecaster.reading.parsing.headers import TIME, known_unit, says, tidy
 from forecaster.reading.parsing.natures import DATED, cell_nature, prevailing
 
 HEAD_ROWS = 300
@@ -100,6 +100,8 @@ def _is_spoilt(row: Row, natures: list[str]) -> bool:
 
 def _is_units(row: Row) -> bool:
     cells = [cell.strip() for cell in row if cell.strip()]
+    if any(says(cell, TIME) for cell in cells if cell[0] not in "[("):
+        return False
     return 2 * sum(bool(known_unit(cell)) or cell[0] in "[(-" for cell in cells) >= len(cells)
 
 
