@@ -69,11 +69,10 @@ class Lane:
         if self.cell not in chunk:
             return
         rows = np.flatnonzero(np.isnan(typed) if typed.dtype == float else typed == int(self.missing))
-        codes, texts = pd.factorize(np.asarray(chunk[self.cell].array)[rows])
-        if len(texts):
+        codes = _coded(np.asarray(chunk[self.cell].array)[rows], self.texts)
+        if self.texts:
             self.codes = np.full(total, -1, np.int32) if self.codes is None else self.codes
-            known = [self.texts.setdefault(text, len(self.texts)) for text in texts]
-            self.codes[start + rows] = np.array([*known, -1])[codes]
+            self.codes[start + rows] = codes
 
     def column(self, rows: int, _db: Connection, _relation: str) -> Column:
         codes = None if self.codes is None else self.codes[:rows]
@@ -91,15 +90,26 @@ class TextLane(Lane):
     """Text travels as 64-bit hashes, which cost a fraction of what Python's strings would."""
 
     sampled: Sequence[str] = ()
+    hashes: dict[int, int] = field(default_factory=dict)
+
+    def add(self, chunk: pd.DataFrame, start: int, total: int) -> None:
+        self.values = self.values if len(self.values) else np.empty(total, np.int32)
+        hashes = chunk[f"{self.cell}_typed"].to_numpy()
+        self.values[start : start + len(chunk)] = _coded(hashes, self.hashes)
 
     def column(self, rows: int, db: Connection, relation: str) -> Column:
-        codes, hashes = pd.factorize(self.values[:rows])
         spelling = f"SELECT DISTINCT {self.converted}, coalesce({self.cell}, '') FROM"
         sample = f"{spelling} unnest(?::VARCHAR[]) AS cells({self.cell})"
         texts = dict(db.execute(sample, [[*self.sampled, None]]).fetchall())
-        if not texts.keys() >= set(hashes.tolist()):
+        if not texts.keys() >= self.hashes.keys():
             texts = dict(db.execute(f"{spelling} {relation}").fetchall())
-        return Column(self.header, [texts[one] for one in hashes.tolist()], codes.astype(np.int32))
+        return Column(self.header, [texts[one] for one in self.hashes], self.values[:rows])
+
+
+def _coded(cells: NDArray[Any], known: dict[Any, int]) -> Rows:
+    """Each cell's code in `known`, which takes in the new ones; -1 for None."""
+    codes, distinct = pd.factorize(cells, size_hint=1024)
+    return np.array([*(known.setdefault(one, len(known)) for one in distinct.tolist()), -1], np.int32)[codes]
 
 
 def choose_lane(db: Connection, sample: Table, position: int, hints: Hints) -> Lane:
