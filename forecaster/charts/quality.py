@@ -27,9 +27,9 @@ MOST_POINTS = 4000
 
 def coverage_spec(warehouse: "Warehouse", names: list[str], start: pd.Timestamp | None = None) -> Spec | None:
     """A calendar of one series, or a row of days for each of several. None if no day has a reading."""
-    parts = [part for name in names if len(part := validation.coverage(warehouse.store, name, start))]
+    days = validation.coverage(warehouse.store, names, start)
     draw = _calendar if len(names) == 1 else _strips
-    return draw(pd.concat(parts, ignore_index=True), warehouse.store.zone) if parts else None
+    return draw(days, warehouse.store.zone) if len(days) else None
 
 
 def _strips(coverage: pd.DataFrame, zone: str) -> Spec:

@@ -1,6 +1,7 @@
 import io
 import re
 from concurrent.futures import ThreadPoolExecutor
+from html import unescape
 from pathlib import Path
 
 import pandas as pd
@@ -134,6 +135,16 @@ def test_one_series_of_a_pattern_with_an_outage(wh, serve):
     assert frame(client.get("/api/forecast?model=sites&series=site_b"))["mean"][:6].tolist() == [0] * 6
     assert "series := &#39;site_b&#39;" in client.get("/whatif?series=site_b").text
     assert "Expired" in client.get("/").text
+
+
+def test_many_models_come_in_pages_and_can_be_searched(wh, serve):
+    with wh.store.definitions_file.path.open("a") as file:
+        file.writelines(f'\n[models.site_{number}]\ntarget = "heat"\nstep = "1h"\n' for number in range(30))
+    client = serve(wh)
+    first = client.get("/?search=SITE").text
+    following = unescape(re.search(r'href="([^"]+)">Next<', first)[1])
+    pages = (first, client.get(following).text, client.get("/?search=site_2").text)
+    assert [page.count('class="card model"') for page in pages] == [24, 6, 11]
 
 
 def test_the_manual_lists_every_route_and_its_examples_work(client):

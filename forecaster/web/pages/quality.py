@@ -40,7 +40,7 @@ def quality(
         series=series,
         search=search,
         listed=shown,
-        health=[records(validation.series_health(warehouse.store, name))[0] for name in names],
+        health=records(validation.series_health(warehouse.store, names)),
         chart=coverage_spec(warehouse, names, start),
         show=show,
         counts={kind: len(rows) for kind, rows in findings.items()},

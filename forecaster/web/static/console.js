@@ -19,9 +19,11 @@ async function draw(chart) {
   await Plotly.newPlot(chart, spec.data, spec.layout, JSON.parse(document.body.dataset.chartConfig));
   if (chart.dataset.pick) {
     chart.on("plotly_click", ({ points: [point] }) => {
-      const url = new URL(chart.dataset.pick, location);
-      url.searchParams.set("time", point.customdata?.[0] ?? "");
-      if (point.customdata) swap(one(chart.dataset.into), url, { reveal: true });
+      // A click on any line picks the forecast's value at that time.
+      const forecast = spec.data.find((trace) => trace.customdata);
+      const step = forecast.customdata[forecast.x.indexOf(point.data.x[point.pointNumber])];
+      const url = step && `${chart.dataset.pick}&time=${encodeURIComponent(step[0])}`;
+      if (url) swap(one(chart.dataset.into), url, { reveal: true });
     });
   }
   chart.dataset.drawn = "";
