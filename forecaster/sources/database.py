@@ -10,7 +10,7 @@ import pandas as pd
 
 from forecaster.errors import ForecasterError
 from forecaster.loading import load
-from forecaster.loading.options import zone_of
+from forecaster.reading.hints import zone_of
 from forecaster.sources.remote import within
 from forecaster.sources.secrets import address, reveal
 from forecaster.sources.settings import Settings

@@ -90,8 +90,12 @@ class OpenMeteo:
         if len(known := hours[[name]].dropna()):
             kinds = {name: "amount" if _SUMMED.fullmatch(self.variables[name]) else "state"}
             units = {name: hours.attrs[name]} if hours.attrs[name] else None
+            readings = known.set_axis(to_local(known.index.to_numpy(), "UTC"))
             haul.add(
-                name, load(store, _labelled(known), units=units, kinds=kinds, labels="start", interval="1h")
+                name,
+                load(
+                    store, readings, columns=[name], units=units, kinds=kinds, labels="start", interval="1h"
+                ),
             )
 
     def _wanted_start(self, catalogue: dict[str, Series]) -> int:
