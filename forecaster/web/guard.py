@@ -46,10 +46,8 @@ class Guard:
     def _refusal(self, request: Request) -> Response | None:
         request.state.right = Right.NONE
         if not self.tokens.required and not _is_local(request):
-            advice = f"Open it as localhost, or set {READ_VARIABLE} to serve under other names."
-            return failure(
-                request, 403, f"Without a token this console serves only its own machine. {advice}"
-            )
+            advice = f"Open it as localhost, or set {READ_VARIABLE} to serve others."
+            return failure(request, 403, f"This console serves only its own machine. {advice}")
         if _from_another_site(request):
             return failure(request, 403, "This request came from another website. Open the console directly.")
         request.state.right = self.tokens.right_of(request)
