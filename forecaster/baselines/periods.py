@@ -106,7 +106,7 @@ def _events(
     within: Period,
 ) -> tuple[Event, ...]:
     events, keys = [], needed + extra
-    for entry in entries:
+    for entry in entries or ():
         listed = isinstance(entry, list | tuple) and len(entry) <= len(keys)
         table = dict(zip(keys, entry, strict=False)) if listed else entry
         if not isinstance(table, Mapping) or not set(needed) <= set(table) <= set(keys):

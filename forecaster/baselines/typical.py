@@ -13,8 +13,8 @@ from forecaster.arrays import Floats
 from forecaster.baselines.extracts import Extract
 from forecaster.baselines.periods import YEAR_DAYS, month_and_day
 from forecaster.errors import ForecasterError, listing
-from forecaster.loading import read_table
 from forecaster.marts.layout import Member
+from forecaster.reading import convert, read_table
 from forecaster.storage.units import canonical
 from forecaster.times import HOUR
 
@@ -36,11 +36,8 @@ def read_typical(source: Any, member: Member, zone: str) -> Typical:
     typical = {}
     for name in names:
         series, unit = member.drivers[name], table.attrs.get("units", {}).get(name)
-        if unit and series.unit and canonical(unit) != series.unit:
-            raise ForecasterError(
-                f"typical gives {name!r} in {unit}, but it is stored in {series.unit}. Convert it."
-            )
-        by_day = table[name].groupby(dates)
+        values = convert(name, table[name].to_numpy(), unit and canonical(unit), series.unit)
+        by_day = pd.Series(values, table.index).groupby(dates)
         typical[name] = _by_date(name, by_day.sum(min_count=1) if series.kind == "amount" else by_day.mean())
     return typical
 

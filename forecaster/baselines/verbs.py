@@ -63,7 +63,7 @@ def fit_baseline(
     """
     from forecaster.baselines.fitting import fit_meter
 
-    drivers = [drivers] if isinstance(drivers, str) else list(drivers)
+    drivers = [drivers] if isinstance(drivers, str) else list(drivers or ())
     doubts = parse_doubts(uncertain, drivers)
     layout = daily_layout(store, name, target, checks.measured(store, drivers, doubts), day_start)
     checks.choices(layout, fuel, seed)

@@ -12,9 +12,9 @@ from forecaster.baselines.extracts import Extract, layout_of
 from forecaster.baselines.fitted import Fitted
 from forecaster.baselines.sufficiency import lacking_drivers
 from forecaster.errors import ForecasterError
-from forecaster.loading import read_table
 from forecaster.marts.axes import calendar_axes
 from forecaster.quantiles import column_name
+from forecaster.reading import read_table
 from forecaster.storage.store import Store
 from forecaster.times import DAY, to_instants, to_wall
 

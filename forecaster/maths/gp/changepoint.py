@@ -51,7 +51,9 @@ def fit_regression(x: Floats, y: Floats, lines: list[int], temperature: int | No
     errors = y - features @ coefficients
     squares = max(float(errors @ errors), 1e-20)
     rmse = float(np.sqrt(squares / (len(y) - rank)))
-    return Regression(trend, coefficients, len(y), rmse, float(errors[1:] @ errors[:-1]) / squares)
+    return Regression(
+        trend, coefficients.astype(float), len(y), rmse, float(errors[1:] @ errors[:-1]) / squares
+    )
 
 
 def trend_of(lines: list[int], hinges: list[tuple[int, float, float]] | None = None) -> Trend:

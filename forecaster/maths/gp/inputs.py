@@ -40,7 +40,7 @@ class Beliefs:
 
     @cached_property
     def _mixing(self) -> Floats:
-        return np.linalg.cholesky(self.correlation[np.ix_(self.columns, self.columns)]).T
+        return np.asarray(np.linalg.cholesky(self.correlation[np.ix_(self.columns, self.columns)]).T, float)
 
     def at(self, u: Floats) -> Floats:
         """The inputs that u stands for."""
