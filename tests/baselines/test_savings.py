@@ -83,7 +83,8 @@ def test_normalising_to_the_years_own_weather_changes_nothing_and_colder_weather
     assert same["typical_high"] == pytest.approx(same["high"], rel=0.01)
 
     hours = pd.DataFrame({"time": pd.date_range("1999-01-01", periods=8760, freq="h")})
-    colder = hours.assign(temperature=weather["temperature"].to_numpy().repeat(24) - 3)
+    celsius = weather["temperature"].to_numpy().repeat(24) - 3
+    colder = hours.assign(**{"temperature (°F)": 1.8 * celsius + 32})
     degrees = [np.maximum(base - weather["temperature"], 0).sum() for base in (14, 17)]
     gain = site.savings("before", typical=colder).totals["typical_avoided"][0] - same["typical_avoided"]
     assert gain == pytest.approx(0.2 * 25 * (degrees[1] - degrees[0]), rel=0.25)
@@ -139,7 +140,10 @@ def test_a_comparison_group_removes_a_change_that_all_buildings_share(wh, buildi
         ({"comparison": "power"}, "0 usable series"),
         ({"typical": pd.DataFrame({"time": ["2020-01-01"], "temperature": [1.0]})}, "364 days"),
         ({"typical": pd.DataFrame({"time": ["2020-01-01"], "wind": [1.0]})}, "none holds numbers"),
-        ({"typical": pd.DataFrame({"time": ["2020-01-01"], "temperature (°F)": [1.0]})}, "stored in °C"),
+        (
+            {"typical": pd.DataFrame({"time": ["2020-01-01"], "temperature (kW)": [1.0]})},
+            "cannot be converted",
+        ),
     ],
 )
 def test_bad_questions_are_named(site, options, message):
