@@ -37,7 +37,9 @@ class Answer:
     @cached_property
     def mean(self) -> Floats:
         density = self.density
-        return np.maximum(density.centre + density.scale * (shapes.MASSES @ density.shape), density.floor)
+        return np.maximum(
+            density.centre + density.scale * float(shapes.MASSES @ density.shape), density.floor
+        )
 
     @property
     def anchor(self) -> Floats:
@@ -48,7 +50,7 @@ class Answer:
     def sd(self) -> Floats:
         shape = self.density.shape
         variance = shapes.MASSES @ (shape - shapes.MASSES @ shape) ** 2
-        return np.hypot(self.density.scale * np.sqrt(variance), self.extra_sd)
+        return np.asarray(np.hypot(self.density.scale * np.sqrt(variance), self.extra_sd))
 
     def widened(self, extra_sd: ArrayLike) -> "Answer":
         """With an independent normal error added at each point."""
@@ -65,4 +67,4 @@ class Answer:
         away = scale * (shapes.at_levels(density.shape, levels) - median)
         extra = self.extra_sd[:, None] * shapes.at_levels(shapes.NORMAL, levels)
         away = np.sign(levels - 0.5) * np.hypot(away, extra)
-        return np.maximum(density.centre[:, None] + scale * median + away, density.floor)
+        return np.asarray(np.maximum(density.centre[:, None] + scale * median + away, density.floor))

@@ -6,10 +6,10 @@ from forecaster.arrays import Floats
 from forecaster.estimator.days import Days
 
 DAYS_IN_A_ROW = 3
-# In standard deviations of a day's mean residual: where a break starts to be believed, and where it is certain.
+# A break starts to be believed, and is certain, at these standard deviations of a day's mean residual.
 SUSPECTED, CERTAIN = 3.0, 6.0
 # Some breaks turn out to be passing.
-LASTS_DAYS = 30
+LASTS_DAYS = 20
 
 
 def follow_break(days: Days, shift: Floats, lead: Floats) -> Floats:

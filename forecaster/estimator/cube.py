@@ -72,22 +72,29 @@ def select(table: str, series: str, columns: Sequence[str], cube: Cube, *, prett
     """The query for these columns of one series' rows in the cube."""
     from sqlglot import exp
 
+    def column(name: str) -> exp.Expr:
+        return exp.Column(this=exp.Identifier(this=name, quoted=True))
+
     def condition(side: Side) -> exp.Expr:
-        def number(value: float) -> exp.Expr:
-            literal = exp.Literal(this=str(value), is_string=False)
-            return exp.UnixToTime(this=literal) if side.column == "time" else literal
-
-        column = exp.column(side.column, quoted=True)
+        low, high = (exp.Literal(this=str(value), is_string=False) for value in (side.low, side.high))
+        bounds = [exp.UnixToTime(this=bound) if side.column == "time" else bound for bound in (low, high)]
+        if -inf < side.low <= side.high < inf:
+            return exp.Between(this=column(side.column), low=bounds[0], high=bounds[1])
+        above = exp.GTE(this=column(side.column), expression=bounds[0])
+        below = exp.LTE(this=column(side.column), expression=bounds[1])
         if side.low > side.high:
-            return exp.or_(column >= number(side.low), column <= number(side.high), copy=False)
-        if side.low == -inf:
-            return column.is_(exp.null()).not_() if side.high == inf else column <= number(side.high)
-        if side.high == inf:
-            return column >= number(side.low)
-        return exp.Between(this=column, low=number(side.low), high=number(side.high))
+            return exp.Paren(this=exp.Or(this=above, expression=below))
+        if side.high < inf:
+            return below
+        return (
+            above
+            if side.low > -inf
+            else exp.Not(this=exp.Is(this=column(side.column), expression=exp.Null()))
+        )
 
-    conditions = [exp.column("series").eq(exp.Literal.string(series)), *map(condition, cube)]
-    query = exp.Select(expressions=[exp.column(name, quoted=True) for name in columns])
+    where: exp.Expr = exp.EQ(this=exp.column("series"), expression=exp.Literal.string(series))
+    for side in cube:
+        where = exp.And(this=where, expression=condition(side))
+    query = exp.Select(expressions=[column(name) for name in columns], where=exp.Where(this=where))
     query.from_(exp.to_table(table, dialect="duckdb"), copy=False)
-    query.where(exp.and_(*conditions, copy=False), copy=False)
     return query.sql("duckdb", copy=False, pretty=pretty)

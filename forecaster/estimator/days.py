@@ -24,7 +24,8 @@ LARGEST_RESIDUAL = 8.0
 class Days:
     """Each row is 24 hours. The first `known` rows end with the newest usable value; the rest lie ahead.
 
-    `serial_day` is that of a row's middle. `residual` is the target less `expected`, and 0 where it was not `seen`. `drivers` are standardised.
+    `serial_day` is that of a row's middle, and `drivers` are standardised.
+    `residual` is the target less `expected`, and 0 where it was not `seen`.
     """
 
     known: int
@@ -41,7 +42,7 @@ class Days:
 
     @property
     def slots(self) -> int:
-        return self.seen.shape[1]
+        return len(self.seen[0])
 
     @cached_property
     def standard(self) -> Floats:
@@ -67,7 +68,7 @@ def clock_steps(rows: Columns, like: Columns, step_seconds: int) -> Ints:
 
 
 def lay_out(rows: Columns, cells: Ints, slots: int, scales: Scales, floor: float) -> Days:
-    """`cells` places each row: 0 is the first step ahead. Conditions that are missing repeat the day before."""
+    """`cells` places each row, with 0 for the first step ahead. Missing conditions repeat the day before."""
     known = -(int(cells.min()) // slots)
     count = known + max(int(cells.max()) // slots + 1, 0)
     cells = cells + known * slots
@@ -101,7 +102,7 @@ def tempered(spread: Floats, usual: float) -> Floats:
 
 def _filled(grid: Floats) -> Floats:
     missing = np.isnan(grid)
-    for day in missing.any(axis=1).nonzero()[0]:
+    for day in np.flatnonzero(missing.any(axis=1)):
         if day:
             np.copyto(grid[day], grid[day - 1], where=missing[day])
         else:
@@ -110,8 +111,11 @@ def _filled(grid: Floats) -> Floats:
     return grid
 
 
-def fading_mean(values: Floats, weights: Floats, half_life: float) -> Floats:
-    """For each day, the weighted mean of the days up to it. It fades to 0 through a long gap."""
+def fading_mean(values: Floats, weights: Floats | Bools, half_life: float) -> Floats:
+    """For each day, the weighted mean of the days up to it. It fades to 0 through a long gap.
+
+    There may be at most 1,000 half-lives of days, beyond which the growth overflows.
+    """
     growth = 2.0 ** (np.arange(len(values)) / half_life).reshape(-1, *[1] * (values.ndim - 1))
-    weights = weights * growth
-    return np.cumsum(values * weights, axis=0) / (np.cumsum(weights, axis=0) + 0.03 * half_life * growth)
+    grown = weights * growth
+    return np.cumsum(values * grown, axis=0) / (np.cumsum(grown, axis=0) + 0.03 * half_life * growth)

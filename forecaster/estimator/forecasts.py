@@ -1,6 +1,5 @@
 """The estimator's two answers: a forecast of the steps after an origin, and a what-if for any conditions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +9,8 @@ from forecaster.estimator import anchor
 from forecaster.estimator.answer import Answer, Density
 from forecaster.estimator.memory import Memory
 from forecaster.estimator.recent import Recent, look_back
-
-Spans = Sequence[tuple[int, int]]
+from forecaster.estimator.similar import similar_days
+from forecaster.estimator.threads import one_thread
 
 # The anchor looks this far ahead of the newest value. Later steps get the slow correction alone.
 MOST_DAYS_ANCHORED, MOST_STEPS_ANCHORED = 42, 1500
@@ -30,8 +29,9 @@ class Outlook:
     values: Columns
 
     @classmethod
+    @one_thread()
     def at(cls, memory: Memory, origin: int, future: Columns) -> "Outlook":
-        """`future` holds consecutive mart rows, which start at `origin`."""
+        """From the rows before `origin`, for consecutive mart rows that start then or later."""
         recent, values = look_back(memory, origin, future)
         return cls(recent, future, values)
 
@@ -40,17 +40,12 @@ class Outlook:
         """The year or so up to the newest value before the origin: `time`, `target`, `expected`, `spread`."""
         return self.recent.rows
 
-    def forecast(self, ignore: Spans = (), *, guessed_weather: bool = False) -> Answer:
-        """The values in the spans to `ignore` are not anchored on.
-
-        Nor are those that lack the leading driver, unless its future values are `guessed_weather` too.
-        """
-        time, leader = self.past["time"], self.recent.design.scales.leader
+    @one_thread()
+    def forecast(self, *, guessed_weather: bool = False) -> Answer:
+        """Values that lack the leading driver are anchored on only if the future's is a guess too."""
+        leader, values = self.recent.design.scales.leader, self.values
         guessed_weather |= bool(leader and np.isnan(self.future[leader][0]))
-        unwanted = self.recent.weatherless & (not guessed_weather)
-        for start, end in ignore:
-            unwanted |= (time >= start) & (time < end)
-        recent, values = self.recent.without(unwanted), self.values
+        recent = self.recent if guessed_weather else self.recent.with_weather()
         slots = recent.memory.steps_per_day
         cells = np.maximum(recent.cells(self.future), 0)
         near = cells < slots * min(MOST_DAYS_ANCHORED, max(MOST_STEPS_ANCHORED // slots, 1))
@@ -60,9 +55,9 @@ class Outlook:
         if near.any():
             ahead, cells = take(self.future | values, near), cells[near]
             days = recent.days(ahead)
-            familiarity = np.ones(days.seen[days.known :].size)
-            familiarity[cells] = _familiarity(recent, ahead)
-            correction = anchor.correct(days, self.recent.likeness(), familiarity)
+            familiarity = np.ones(days.seen[days.known :].shape)
+            familiarity.flat[cells] = _familiarity(recent, ahead)
+            correction = anchor.correct(days, similar_days(days, self.recent.likeness(), familiarity))
             shift[near], scale[near], shape = (
                 correction.shift[cells],
                 correction.scale[cells],
@@ -72,11 +67,7 @@ class Outlook:
         return _answer(recent, self.future, values, density)
 
 
-def forecast(memory: Memory, origin: int, future: Columns, ignore: Spans = ()) -> Answer:
-    """Both halves of an `Outlook` at once."""
-    return Outlook.at(memory, origin, future).forecast(ignore)
-
-
+@one_thread()
 def expected(memory: Memory, origin: int, points: Columns) -> Answer:
     """Stage 1 for any mart rows, at the level of demand as of `origin`."""
     recent = memory.remembered("recent", origin, lambda: look_back(memory, origin, take(points, slice(0)))[0])

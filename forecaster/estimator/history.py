@@ -11,12 +11,14 @@ from forecaster.estimator.conditions import design_for, expect
 from forecaster.estimator.cube import Side
 from forecaster.estimator.memory import Extent, Memory
 from forecaster.estimator.scales import CHECKPOINT_DAYS, checkpoint
+from forecaster.estimator.threads import one_thread
 
 # Past values are rounded to 2⁻¹² of their spread. The last bits of a matrix product depend on its shape,
 # and a value must not depend on which days were computed with it.
 BITS = 12
 
 
+@one_thread()
 def past(memory: Memory, start: int | None = None, end: int | None = None) -> Columns:
     """The steps that start in [start, end), with `expected` and the `spread` of the target around it."""
     span = Side("time", -inf if start is None else int(start), inf if end is None else int(end) - 1)

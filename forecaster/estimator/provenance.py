@@ -10,6 +10,7 @@ from forecaster.estimator.cube import select
 from forecaster.estimator.memory import Memory
 from forecaster.estimator.neighbourhoods import REACHES, Neighbourhoods
 from forecaster.estimator.recent import extent_before
+from forecaster.estimator.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Neighbours:
     sql: str
 
 
+@one_thread()
 def neighbours(memory: Memory, origin: int, point: Columns) -> Neighbours:
     extent = extent_before(memory, origin)
     design = design_for(memory, extent, extent.last_day)

@@ -40,9 +40,9 @@ class Recent:
         leader = self.design.scales.leader
         return np.isnan(self.rows[leader]) if leader else np.zeros(length(self.rows), bool)
 
-    def without(self, unwanted: Bools) -> "Recent":
-        """With those rows' targets forgotten, unless that would leave none."""
-        target = np.where(unwanted, np.nan, self.rows["target"])
+    def with_weather(self) -> "Recent":
+        """Without the targets of weatherless rows, unless that would leave none."""
+        target = np.where(self.weatherless, np.nan, self.rows["target"])
         usable = np.isfinite(target + self.rows["expected"]).nonzero()[0]
         if not len(usable):
             return self
@@ -51,7 +51,7 @@ class Recent:
     def cells(self, rows: Columns) -> Ints:
         """Places by the local clock, from 0 for the step after the newest value."""
         newest = take(self.rows, slice(-1, None))
-        return clock_steps(rows, newest, self.memory.step_seconds) - (newest["serial_step"] + 1)
+        return clock_steps(rows, newest, self.memory.step_seconds) - int(newest["serial_step"][0] + 1)
 
     def days(self, ahead: Columns | None = None) -> Days:
         # The hour that the clock repeats must not push a known value among those ahead.
@@ -63,7 +63,7 @@ class Recent:
 
     @cached_property
     def level(self) -> Level:
-        return level_of(self.without(self.weatherless).days())
+        return level_of(self.with_weather().days())
 
     def likeness(self) -> Floats | None:
         """The sizes that suited the days before the last checkpoint. They are fitted once, and cached."""
@@ -115,9 +115,12 @@ def look_back(memory: Memory, origin: int, future: Columns) -> tuple[Recent, Col
     design = Design(scales_at(memory, checkpoint(today, extent.first_day), rows), memory.step_seconds)
 
     newest = memory.recall([Side("serial_day", today, today), known], design.columns)
+    following = take(future, future["serial_step"] == extent.last_step + 1) if length(future) else future
     for driver in memory.drivers:
-        rows[driver] = _bridged(rows[driver], future[driver][:1], LONGEST_BRIDGE // memory.step_seconds)
-        newest[driver] = rows[driver][-length(newest) :]
+        bridged = _bridged(rows[driver], following[driver], LONGEST_BRIDGE // memory.step_seconds)
+        # Earlier days stay as they are, like their cached values.
+        newest[driver] = bridged[-length(newest) :]
+        rows[driver] = np.concatenate([rows[driver][: -length(newest)], newest[driver]])
     points = stack([{name: part[name] for name in design.columns} for part in (newest, future)])
     as_of = np.repeat([today, today + 1], [length(newest), length(future)])
     values = expect(memory, design, extent, points, as_of)

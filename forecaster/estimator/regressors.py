@@ -23,7 +23,7 @@ MONDAY, FRIDAY, SATURDAY = 0, 4, 5
 def year_end(time_of_year: Floats) -> Floats:
     """1 from about 24 December to 1 January, when many sites close whatever their calendar says."""
     days_from_middle = np.abs(np.where(time_of_year < 0.5, time_of_year, time_of_year - 1) * axes.YEAR + 3.5)
-    return np.clip(5 - days_from_middle, 0, 1)
+    return np.asarray(np.clip(5 - days_from_middle, 0, 1))
 
 
 def curve(standard: Floats) -> Floats:
@@ -48,6 +48,7 @@ class Design:
         self.weather_axis = scales.leader and axes.smoothed_name(scales.leader, AXIS_HALF_LIFE)
         calendar = [SEASON_RIDGE] * 2 + [CALENDAR_RIDGE / 10] + [CALENDAR_RIDGE] * 6
         self.ridge = np.array(calendar + [term.ridge for term in self.terms])
+        self.of_drivers = np.arange(len(self.ridge)) >= len(calendar)
         self.columns = [
             *("time_of_day", "time_of_year", "day_of_week", "day_off", "public_holiday", "holiday_function"),
             *dict.fromkeys(term.column for term in self.terms),
@@ -67,7 +68,7 @@ class Design:
             weekday == SATURDAY,
         )
         table[9] = np.nan_to_num(year_end(rows["time_of_year"])) * (1 - 0.5 * off)
-        for line, term in zip(table[10:], self.terms, strict=False):
+        for line, term in zip(table[10:-1], self.terms, strict=True):
             values = self._standard(rows, term.driver, term.column)
             line[:] = curve(values) if term.curved else values
         table[-1] = self.scales.target.standard(rows["target"]) if "target" in rows else 0
@@ -79,7 +80,7 @@ class Design:
         """How the regressors move with a lasting unit rise of each driver: (points, drivers, regressors)."""
         drivers = list(self.scales.drivers)
         moves = np.zeros((length(points), len(drivers), len(self.ridge)))
-        for place, term in enumerate(self.terms, len(self.ridge) - len(self.terms)):
+        for place, term in zip(np.flatnonzero(self.of_drivers), self.terms, strict=True):
             values = np.nan_to_num(self._standard(points, term.driver, term.column))
             slope = 2 * np.clip(values, -CURVE_ENDS, CURVE_ENDS) if term.curved else 1
             moves[:, drivers.index(term.driver), place] = slope / self.scales.drivers[term.driver].sd

@@ -24,7 +24,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Scales:
-    """`drivers` has those that varied, led by the one that explains most: the neighbourhood's weather axis."""
+    """`drivers` has those that varied. The one that explains most leads, as the axis of weather."""
 
     target: Scale
     drivers: Mapping[str, Scale]

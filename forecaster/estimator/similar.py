@@ -36,7 +36,8 @@ def fit_likeness(days: Days) -> Floats:
     return kriging.fit_sizes(parts, near, demand, usable)
 
 
-def similar_days(days: Days, sizes: Floats | None) -> Similar:
+def similar_days(days: Days, sizes: Floats | None, familiarity: Floats) -> Similar:
+    """`familiarity` (days ahead, times of day) falls from 1 to 0 as conditions leave those of the history."""
     residual = _completed(days)
     shaped = _Shaped(days, residual)
     weather = list(days.drivers.values()) if days.slots > 1 else []
@@ -47,16 +48,21 @@ def similar_days(days: Days, sizes: Floats | None) -> Similar:
     surprises = kriging.surprises(_covariance(days, sizes), values.reshape(len(values), -1), leads)
     later = np.arange(leads)[:, None], np.arange(leads)[:, None] + np.arange(1, origins + 1)
     unforeseen = surprises[later].reshape(leads, origins, *values.shape[1:])
-    return Similar(
+    similar = Similar(
         demand=shaped.demand(ahead(values[:, 0], origins) - unforeseen[:, :, 0])
         - ahead(days.expected, origins),
         residual=ahead(values[:, 1], origins) - unforeseen[:, :, 1],
         weather=[unforeseen[:, :, 2 + number] for number in range(len(weather))],
     )
+    # Far from the history kriging falls back to the mean, and only stage 1 can extrapolate.
+    similar.demand[:, -1] += (1 - familiarity) * (similar.residual[:, -1] - similar.demand[:, -1])
+    for departure in similar.weather:
+        departure[:, -1] *= familiarity
+    return similar
 
 
 class _Shaped:
-    """Demand as kriging sees it. Effects on a positive demand are partly proportional, so it takes the root."""
+    """Demand as kriging sees it: if never negative, its root, since effects are partly proportional."""
 
     def __init__(self, days: Days, residual: Floats) -> None:
         demand = days.expected + residual
@@ -68,7 +74,7 @@ class _Shaped:
 
     def demand(self, values: Floats) -> Floats:
         values = values + self.centre
-        return np.maximum(np.maximum(values, 0) ** 2 - self.offset, 0) if self.root else values
+        return np.asarray(np.maximum(np.maximum(values, 0) ** 2 - self.offset, 0)) if self.root else values
 
 
 def _completed(days: Days) -> Floats:

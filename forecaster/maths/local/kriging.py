@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from forecaster.arrays import Bools, Floats
+
+# In single or double precision.
+Reals = NDArray[Any]
 
 BLOCK = 32
 FITTING_ROUNDS = 8
@@ -33,8 +38,9 @@ class Part:
 def nearness(positions: Floats) -> Floats:
     """exp(−d²/2) between all rows of (days, axes)."""
     half, ones = -0.5 * (positions**2).sum(axis=1), np.ones(len(positions))
-    exponent = np.column_stack([positions, half, ones]) @ np.vstack([positions.T, ones, half])
-    return np.exp(exponent, out=exponent)
+    exponent: Floats = np.column_stack([positions, half, ones]) @ np.vstack([positions.T, ones, half])
+    np.exp(exponent, out=exponent)
+    return exponent
 
 
 def covariance(parts: Sequence[Part], weather_nearness: Floats) -> Floats:
@@ -58,7 +64,7 @@ def _sum(parts: Sequence[Part], days: int) -> Floats:
     total: Floats = columns @ columns.T.copy()
     total += sliding_window_view(np.concatenate([lags[:0:-1], lags]), days)[::-1]
     for columns, by_lag in products:
-        some = columns.any(axis=1).nonzero()[0]
+        some = np.flatnonzero(columns.any(axis=1))
         total[np.ix_(some, some)] += columns[some] @ columns[some].T * by_lag[np.abs(some[:, None] - some)]
     return total
 
@@ -81,10 +87,10 @@ def fit_sizes(parts: Sequence[Part], weather_nearness: Floats, values: Floats, u
         seen, due = (matrices @ side.astype(np.float32).ravel() for side in (weights @ weights.T, inverse))
         seen *= (factors @ due) / (factors @ seen)
         factors = (factors**2 * seen + BELIEF) / (factors * due + BELIEF)
-    return np.sqrt(factors) * np.array([part.size for part in parts])
+    return np.array([part.size * factor**0.5 for part, factor in zip(parts, factors.tolist(), strict=True)])
 
 
-def surprises(covariance: Floats, values: Floats, leads: int) -> Floats:
+def surprises(covariance: Floats, values: Reals, leads: int) -> Reals:
     """`values` (days, series) less their predictions from 1 to `leads` days earlier: (leads, days, series).
 
     With covariance = L·Lᵀ, a day's value is a sum of independent innovations, weighted by its row of L.
@@ -101,7 +107,7 @@ def surprises(covariance: Floats, values: Floats, leads: int) -> Floats:
     return unknown
 
 
-def _forward_substitution(factor: Floats, values: Floats) -> Floats:
+def _forward_substitution(factor: Reals, values: Reals) -> Reals:
     """NumPy has no triangular solver, and importing SciPy's takes as long as ten forecasts."""
     solved = np.empty_like(values)
     for start in range(0, len(values), BLOCK):

@@ -22,7 +22,7 @@ def moments(weights: Floats, table: Floats) -> Floats:
     if len(weights) < MANY_POINTS:
         return (weights[:, None] * table) @ table.T
     products = np.concatenate([row * table[number:] for number, row in enumerate(table)])
-    return (weights @ products.T)[:, _places_in_triangle(len(table))]
+    return np.take(weights @ products.T, _places_in_triangle(len(table)), axis=1)
 
 
 def with_constants(evidence: Floats, constants: Floats) -> Floats:

@@ -20,6 +20,7 @@ class Pooling:
     """Neighbouring leads share their evidence: models are fitted at knots, and interpolated between them."""
 
     basis: Singles
+    means: Singles
 
     @classmethod
     def along(cls, positions: NDArray[np.floating]) -> "Pooling":
@@ -28,10 +29,11 @@ class Pooling:
         gaps = max(round(span), 1)
         places = (positions - positions[0]) * (gaps / span if span else 0)
         basis = np.maximum(1 - np.abs(places[:, None] - np.arange(gaps + 1)), 0)
-        return cls(basis[:, basis.any(axis=0)].astype(np.float32))
+        basis = basis[:, basis.any(axis=0)].astype(np.float32)
+        return cls(basis, (basis / basis.sum(axis=0)).T)
 
     def to_knots(self, by_lead: Singles) -> Singles:
-        return np.tensordot((self.basis / self.basis.sum(axis=0)).T, by_lead, 1)
+        return (self.means @ by_lead.reshape(len(by_lead), -1)).reshape(-1, *by_lead.shape[1:])
 
     def to_leads(self, by_knot: Singles) -> Singles:
         return self.basis @ by_knot
@@ -43,7 +45,7 @@ def combine(coefficients: Singles, variables: Singles) -> Singles:
 
 def student_weights(squares: Singles, variance: Singles, freedom: float) -> Singles:
     """The precision of each case, given its squared error, when errors follow a Student t."""
-    return (freedom + 1) / (freedom * variance + squares)
+    return np.asarray((freedom + 1) / (freedom * variance + squares), np.float32)
 
 
 def fit_mean(

@@ -15,7 +15,7 @@ MASSES = LEVELS * (1 - LEVELS) / (LEVELS * (1 - LEVELS)).sum()
 NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 # The quantiles of a Student t with four degrees of freedom have a closed form.
 _ROOT = 2 * np.sqrt(LEVELS * (1 - LEVELS))
-STUDENT = 2 * np.sign(LOG_ODDS) * np.sqrt(np.maximum(np.cos(np.arccos(_ROOT) / 3) / _ROOT - 1, 0))
+STUDENT: Floats = 2 * np.sign(LOG_ODDS) * np.sqrt(np.maximum(np.cos(np.arccos(_ROOT) / 3) / _ROOT - 1, 0))
 # A quantile is read from the errors once about this many independent ones lie beyond it.
 ENOUGH_BEYOND = 3.0
 
@@ -24,9 +24,9 @@ def shape_of(errors: NDArray[np.floating], independent: float) -> Floats:
     """Quantiles of errors of unit scale: their own where there are enough, and Student's further out."""
     if not len(errors):
         return STUDENT
-    own = np.interp(LEVELS * len(errors) - 0.5, np.arange(len(errors)), np.sort(errors))
+    own: Floats = np.interp(LEVELS * len(errors) - 0.5, np.arange(len(errors)), np.sort(errors))
     beyond = independent * np.minimum(LEVELS, 1 - LEVELS)
-    trust = beyond / (beyond + ENOUGH_BEYOND)
+    trust: Floats = beyond / (beyond + ENOUGH_BEYOND)
     return np.sort(trust * own + (1 - trust) * STUDENT)
 
 
