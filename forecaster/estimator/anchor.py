@@ -24,11 +24,12 @@ FIRST_DAYS_SKIPPED = 3
 FREEDOM, MEAN_FREEDOM = 4.0, 2.5
 # Distances between the knots of the mean and of the variance, in the logarithm of the lead.
 MEAN_KNOTS, VARIANCE_KNOTS = 0.3, 1.5
-# What the defaults are worth, in cases. Cases overlap more, and say less, the longer the lead.
+# What the defaults are worth, in cases. Cases overlap more, and say less, the longer the lead;
+# they say more when a day has many steps.
 MEAN_BELIEF, MEAN_BELIEF_PER_DAY, VARIANCE_BELIEF, SCALE_BELIEF = 5.0, 15.0, 10.0, 2.0
 VARIANCE_ROUNDS = 5
 # The cases' errors are a little too small: they were fitted, and stage 1 had seen the days before each.
-WIDER, WIDER_PER_ROOT_DAY = 1.04, 0.005
+WIDER = 1.045
 INDEPENDENT_ERRORS_PER_DAY, MOST_ERRORS = 3, 6000
 
 
@@ -48,7 +49,7 @@ def correct(days: Days, similar: Similar) -> Correction:
     weights *= 0.5 ** (np.arange(days.known, dtype=np.float32)[::-1] / CASE_HALF_LIFE_DAYS)
     weights[:, :FIRST_DAYS_SKIPPED] = 0
     pooling = _pooling(cases, MEAN_KNOTS)
-    belief = (MEAN_BELIEF + MEAN_BELIEF_PER_DAY * cases.lead).astype(np.float32)
+    belief = (MEAN_BELIEF + MEAN_BELIEF_PER_DAY * cases.lead / days.slots ** (1 / 3)).astype(np.float32)
 
     def refit(shift: Singles, scale: Singles) -> Singles:
         precision = weights * robust.student_weights((outcome - shift) ** 2, scale**2, MEAN_FREEDOM)
@@ -69,7 +70,7 @@ def correct(days: Days, similar: Similar) -> Correction:
     spread = days.spread[days.known :].ravel()
     return Correction(
         shift=follow_break(days, shift[:, -1] * spread, cases.lead),
-        scale=scale[:, -1] * spread * (WIDER + WIDER_PER_ROOT_DAY * np.sqrt(cases.lead)),
+        scale=scale[:, -1] * spread * WIDER,
         # An odd stride, so that it does not fall in with the length of a day.
         shape=shape_of(errors[:: len(errors) // MOST_ERRORS | 1], independent),
     )

@@ -11,7 +11,7 @@ from forecaster.marts.layout import cache_table
 from forecaster.storage.tables import Connection, among, fetch, insert, literal, quoted
 
 # Raise this when the same rows would give other values.
-VERSION = 3
+VERSION = 4
 
 TYPES = {
     "serial_step": "BIGINT",

@@ -57,10 +57,11 @@ def clues(cases: Cases, similar: Similar) -> tuple[Singles, Singles]:
     days, unit = cases.days, cases.per_spread
     residual = days.bounded * days.spread
     proportion = cases.level(residual, 3) / (cases.level(np.abs(days.expected), 3) + days.usual_spread)
+    # By default the last residual rules the first hours, and similar days the rest.
     fresh = 0.7 * np.exp(-cases.lead / 0.15)
     found: list[Clue] = [
-        (similar.demand * unit, 0.5 * (1 - fresh)),
-        (similar.residual * unit, 0.4 * (1 - fresh)),
+        (similar.demand * unit, 0.6 * (1 - fresh)),
+        (similar.residual * unit, 0.25 * (1 - fresh)),
         (days.residual[cases.known, -1:] * unit, fresh),
         (proportion * cases.expected * unit, 0),
         (np.ones(1), 0),

@@ -88,7 +88,11 @@ def lay_out(rows: Columns, cells: Ints, slots: int, scales: Scales, floor: float
         seen=seen,
         residual=np.where(seen, residual, 0),
         spread=tempered(_filled(spread), usual),
-        drivers={name: _filled(grid(scale.standard(rows[name]))) for name, scale in scales.drivers.items()},
+        drivers={
+            name: _filled(grid(scale.standard(rows[name])))
+            for name, scale in scales.drivers.items()
+            if name not in scales.idle
+        },
         usual_spread=usual,
         floor=floor,
         **{name: _filled(grid(rows[name])) for name in ("expected", "day_off", "public_holiday")},

@@ -17,6 +17,7 @@ CURVED_HALF_LIVES = (0, 36)
 CURVE_ENDS = 2.5
 # Each ridge is the precision of a coefficient's prior, in days of history.
 LEADER_RIDGE, OTHER_RIDGE, CURVE_RIDGE, CALENDAR_RIDGE, SEASON_RIDGE = 0.2, 3.0, 0.5, 0.2, 1.5
+IDLE_RIDGE = 300.0
 MONDAY, FRIDAY, SATURDAY = 0, 4, 5
 
 
@@ -100,6 +101,9 @@ def _terms(scales: Scales, step_seconds: int) -> Iterator[Term]:
     # At a daily step, the shortest average is the driver itself.
     half_lives = (0, *axes.HALF_LIVES[step_seconds == DAY :])
     for driver in scales.drivers:
+        if driver in scales.idle:
+            yield Term(driver, driver, IDLE_RIDGE)
+            continue
         leads = driver == scales.leader
         for half_life in half_lives if leads else half_lives[:-1]:
             yield Term(driver, column(driver, half_life), LEADER_RIDGE if leads else OTHER_RIDGE)

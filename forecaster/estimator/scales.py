@@ -11,6 +11,8 @@ from forecaster.estimator.memory import Memory
 
 CHECKPOINT_DAYS = 32
 DAYS_MEASURED = 365
+# The t statistic below which a driver other than the leading one is idle.
+LEAST_EVIDENCE = 2.5
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,14 @@ class Scale:
 
 @dataclass(frozen=True)
 class Scales:
-    """`drivers` has those that varied. The one that explains most leads, as the axis of weather."""
+    """`drivers` has those that varied. The one that explains most leads, as the axis of weather.
+
+    Those that are `idle` have shown no effect of their own.
+    """
 
     target: Scale
     drivers: Mapping[str, Scale]
+    idle: frozenset[str] = frozenset()
 
     @property
     def leader(self) -> str | None:
@@ -50,17 +56,24 @@ def scales_at(memory: Memory, day: int, at_hand: Columns | None = None) -> Scale
 
 def _measure(memory: Memory, day: int, at_hand: Columns | None) -> Scales:
     cube = [Side("serial_day", day - DAYS_MEASURED, day - 1), Side("target")]
-    columns = ["serial_day", "target", *memory.drivers]
-    rows = cut(at_hand, cube, columns) if at_hand else memory.recall(cube, columns)
-    if memory.prior:
-        rows = stack([{name: part[name] for name in columns} for part in (rows, memory.prior.rows)])
+    columns = ["serial_step", "serial_day", "day_off", "target", *memory.drivers]
+    rows = real = cut(at_hand, cube, columns) if at_hand else memory.recall(cube, columns)
+    if prior := memory.prior:
+        rows = stack(
+            [
+                {name: part[name] for name in ("serial_day", "target", *memory.drivers)}
+                for part in (real, prior.rows)
+            ]
+        )
     target = _scale(rows["target"])
     scales = {name: _scale(rows[name]) for name in memory.drivers}
     names = [name for name, scale in scales.items() if scale.sd > 1e-9 * abs(scale.centre)]
     if len(names) > 1:
         names.sort(key=lambda name: -_explained(rows, name, scales[name]))
-    floor = 1e-3 * abs(target.centre) or 1e-9
-    return Scales(Scale(target.centre, max(target.sd, floor)), {name: scales[name] for name in names})
+    drivers = {name: scales[name] for name in names}
+    imagined = {name for name in names if prior and _scale(prior.rows[name]).sd}
+    idle = _idle(real, drivers, memory.steps_per_day) - imagined
+    return Scales(Scale(target.centre, max(target.sd, 1e-3 * abs(target.centre) or 1e-9)), drivers, idle)
 
 
 def _scale(values: Floats) -> Scale:
@@ -75,3 +88,23 @@ def _explained(rows: Columns, driver: str, scale: Scale) -> float:
     x, y = (np.bincount(day, v[known]) / steps for v in (scale.standard(rows[driver]), rows["target"]))
     powers = np.vander(x, 3)
     return float(((powers @ np.linalg.lstsq(powers, y - y.mean())[0]) ** 2).sum())
+
+
+def _idle(rows: Columns, drivers: Mapping[str, Scale], steps_per_day: int) -> frozenset[str]:
+    """Judged on changes from one day to the next, since any two slow series look related."""
+    if len(drivers) < 2:
+        return frozenset()
+    leader, *others = (scale.standard(rows[name]) for name, scale in drivers.items())
+    table, steps = (
+        np.stack([leader, leader**2, rows["day_off"], rows["target"], *others]),
+        rows["serial_step"],
+    )
+    before = np.searchsorted(steps, steps - steps_per_day)
+    changes = (table - table[:, before])[:, steps[before] == steps - steps_per_day]
+    changes = np.nan_to_num(changes[:, np.isfinite(changes[0])])
+    # What is left of the products once the leader and the type of day are accounted for.
+    products = changes @ changes.T
+    left = products[3:, 3:] - products[3:, :3] @ np.linalg.pinv(products[:3, :3], 1e-9) @ products[:3, 3:]
+    days = changes.shape[1] / steps_per_day
+    evident = days * left[0, 1:] ** 2 > LEAST_EVIDENCE**2 * left[0, 0] * left.diagonal()[1:]
+    return frozenset(name for name, shown in zip(list(drivers)[1:], evident, strict=True) if not shown)

@@ -201,7 +201,17 @@ def test_a_useless_driver_does_no_harm_even_when_named_first(simulate):
     alone = backtest(site, range(200, 255, 3), 16)[..., 2].std()
     site.set_driver("noise", simulate(260, first_day=90, seed=9).rows["target"] % 10)
     site.drivers = ("noise", "temperature")
-    assert backtest(site, range(200, 255, 3), 16)[..., 2].std() < 1.04 * alone
+    assert backtest(site, range(200, 255, 3), 16)[..., 2].std() < 1.01 * alone
+
+
+def test_a_second_driver_is_used_when_it_matters(simulate):
+    site = simulate(200)
+    wind = np.random.default_rng(1).gamma(4, size=200).repeat(8)
+    site.set_driver("wind", wind)
+    site.rows["target"] += 3 * wind
+    site.drivers = ("wind", "temperature")
+    assert backtest(site, range(170, 195, 3), 16)[..., 2].std() < 3
+    assert site.forecast(site.row(190), 8).sensitivity["wind"].mean() == pytest.approx(3, abs=0.8)
 
 
 @pytest.mark.parametrize(("days", "steps"), [(2, 8), (3, 1), (60, 8 * 70)])
