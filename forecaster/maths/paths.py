@@ -15,6 +15,8 @@ MOST_LAGS = 800
 WEATHER_DAYS = 2.0
 # In standard deviations. A faulty reading must not pass for a day's worth of correlation.
 CLIPPED_AT = 6.0
+MOST_MISSING = 0.1
+FEWEST_STRETCHES = 100
 
 
 def error_probabilities(
@@ -22,15 +24,12 @@ def error_probabilities(
 ) -> Floats:
     """For each step (rows) and path, the probability level of its value. Each row is evenly spread.
 
-    `residuals` are standardised, one per past step, with NaN in gaps. `weather_share` is the part of each
-    step's variance that is due to uncertain drivers, whose errors last for days.
+    `residuals` are standardised, one per step up to the origin, with NaN in gaps. `weather_share` is the part
+    of each step's variance that is due to uncertain drivers, whose errors last for days.
     """
     steps = len(weather_share)
     surprises, response = _autoregression(residuals, steps_per_day, steps)
-    if len(surprises) < 2 * steps or not surprises.any():
-        surprises = generator.standard_normal(count + 2 * steps)
-    starts = generator.permutation(len(surprises) - steps + 1)
-    stretches = surprises[np.resize(starts, count)[:, None] + np.arange(steps)]
+    stretches = _stretches(surprises, steps_per_day, steps, count, generator)
     errors = _lingering(stretches * generator.choice([-1, 1], (count, 1)), response)
     if weather_share.any():
         fading = np.exp(-np.arange(steps) / (WEATHER_DAYS * steps_per_day))
@@ -39,6 +38,20 @@ def error_probabilities(
     ranks = np.empty((steps, count))
     np.put_along_axis(ranks, np.argsort(errors.T), np.arange(count), axis=1)
     return (ranks + 0.5) / count
+
+
+def _stretches(
+    surprises: Floats, steps_per_day: int, steps: int, count: int, generator: np.random.Generator
+) -> Floats:
+    """Those that start nearest to the origin's time of day, since some hours surprise more than others."""
+    gaps = np.append(0, np.cumsum(np.isnan(surprises)))
+    starts = np.flatnonzero(gaps[steps:] - gaps[:-steps] <= MOST_MISSING * steps)
+    if len(starts) < max(steps, FEWEST_STRETCHES):
+        return generator.standard_normal((count, steps))
+    starts = generator.permutation(starts)
+    late = (starts - len(surprises)) % steps_per_day
+    starts = starts[np.argsort(np.minimum(late, steps_per_day - late), kind="stable")]
+    return np.nan_to_num(surprises)[np.resize(starts, count)[:, None] + np.arange(steps)]
 
 
 def _autoregression(residuals: Floats, steps_per_day: int, steps: int) -> tuple[Floats, Floats]:
@@ -54,11 +67,11 @@ def _autoregression(residuals: Floats, steps_per_day: int, steps: int) -> tuple[
     covariances = _convolved(values, values[::-1], len(values) + lags)[len(values) - 1 :]
     covariances[0] *= 1 + 1e-6
     weights = solve_toeplitz(covariances[:-1], covariances[1:])
-    surprises = _convolved(values, np.append(1, -weights), len(values))[known]
+    surprises = np.where(known, _convolved(values, np.append(1, -weights), len(values)), np.nan)
     response = np.append(np.zeros(lags), np.eye(1, steps))
     for step in range(1, steps):
         response[lags + step] = weights[::-1] @ response[step : lags + step]
-    return surprises / np.sqrt(np.mean(surprises**2)), response[lags:]
+    return surprises / np.sqrt(np.nanmean(surprises**2)), response[lags:]
 
 
 def _lingering(surprises: Floats, response: Floats) -> Floats:

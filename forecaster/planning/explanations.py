@@ -76,7 +76,7 @@ def explain(store: Store, run: int, time: When | None = None) -> Explanation:
     with reworking(store, run) as worked:
         step = _position(worked, run, time)
         point = take(worked.future, slice(step, step + 1))
-        found = estimator.neighbours(worked.memory, worked.origin, point)
+        found = estimator.neighbours(worked.memory, worked.seen_until, point)
     answer, layout = worked.answer, worked.layout
     rows = neighbours_frame(found, layout)
     return Explanation(

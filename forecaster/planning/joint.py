@@ -139,11 +139,11 @@ def _is_default(option: str, value: Any) -> bool:
 def _residuals(worked: Working) -> Floats:
     from forecaster import estimator
 
-    past = estimator.past(worked.memory, worked.origin - PAST_DAYS * DAY, worked.origin)
-    residuals: Floats = (past["target"] - past["expected"]) / np.where(
-        past["spread"] > 0, past["spread"], np.nan
-    )
-    return residuals
+    past = estimator.past(worked.memory, worked.origin - PAST_DAYS * DAY, worked.seen_until)
+    residuals = (past["target"] - past["expected"]) / np.where(past["spread"] > 0, past["spread"], np.nan)
+    # What was seen may end before the origin.
+    unread = worked.future["serial_step"][0] - past["serial_step"][-1] - 1 if len(residuals) else 0
+    return np.append(residuals, np.full(unread, np.nan))
 
 
 def _sample(worked: Working, residuals: Floats, count: int, seed: int) -> Floats:

@@ -13,11 +13,11 @@ import pandas as pd
 from forecaster.arrays import Bools, Columns, Floats, Ints
 from forecaster.errors import ForecasterError, UnknownNameError
 from forecaster.forecasting.given import given_values
-from forecaster.loading import read_table
 from forecaster.marts import Layout, axes
 from forecaster.planning import dateless
 from forecaster.planning.kept import Kept
 from forecaster.planning.trajectories import Trajectories
+from forecaster.reading import read_table
 from forecaster.storage.series import Series
 from forecaster.times import DAY, HOUR, from_wall, to_instant, to_instants, to_local
 

@@ -10,12 +10,12 @@ import pandas as pd
 from forecaster import marts
 from forecaster.errors import ForecasterError
 from forecaster.forecasting.given import given_values
-from forecaster.loading import read_table
 from forecaster.marts import Layout, tables
 from forecaster.marts.registry import register
 from forecaster.priors import beliefs
 from forecaster.priors.beliefs import Sister
 from forecaster.priors.imagined import sister_rows
+from forecaster.reading import read_table
 from forecaster.storage.series import Series
 from forecaster.storage.store import Store
 from forecaster.storage.tables import Connection

@@ -23,6 +23,14 @@ def test_errors_are_correlated_as_those_of_an_autoregression_must_be(keep):
     assert np.sort(levels) == pytest.approx(np.tile((np.arange(4000) + 0.5) / 4000, (12, 1)))
 
 
+def test_paths_start_at_the_origins_time_of_day():
+    """Each day has one big surprise, in its first step, so a path from midnight hardly changes its rank."""
+    generator = np.random.default_rng(0)
+    surprises = generator.standard_normal((1000, 12)) * ([1] + [0.05] * 11)
+    residuals = lfilter([1], [1, -0.9], surprises.ravel())
+    assert np.corrcoef(error_probabilities(residuals, 12, np.zeros(12), 500, generator))[0, 8] > 0.85
+
+
 def test_uncertain_weather_makes_errors_last():
     generator = np.random.default_rng(0)
     levels = error_probabilities(generator.standard_normal(5000), 24, np.full(48, 0.9), 1000, generator)

@@ -42,8 +42,8 @@ def sql(
     forecaster sql "SELECT * FROM series"
     forecaster sql "FROM whatif('heat_1h', temperature := -15, time := '2027-01-11 06:00')"
     """
-    from forecaster.loading import read_table
     from forecaster.querying import Limits
+    from forecaster.reading import read_table
 
     if query is not None and file:
         raise click.UsageError("Give a statement or --file, not both.")
