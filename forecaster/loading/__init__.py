@@ -2,6 +2,5 @@
 
 from forecaster.loading.loader import load
 from forecaster.loading.report import LoadReport
-from forecaster.reading import convert, read_table
 
-__all__ = ["LoadReport", "convert", "load", "read_table"]
+__all__ = ["LoadReport", "load"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecaster.reading.readers import bulk, delimited
+from forecaster.reading.readers import bulk, delimited, lanes
 
 TIMES = pd.date_range("2024-01-01", periods=750, freq="12h").repeat(2)
 SPOILT = {
@@ -47,6 +47,7 @@ def test_both_readers_agree(loaded, file, monkeypatch, spelling, separator, mark
     slowly, rejected = loaded(path), loaded.report.rejected
     tables, read_like = [], bulk.read_like
     monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+    monkeypatch.setattr(lanes, "_FIRST_ROWS", 100)
     monkeypatch.setattr(bulk, "read_like", lambda *given: tables.append(read_like(*given)) or tables[0])
     assert loaded(path) == slowly
     assert tables[0] is not None

@@ -5,7 +5,6 @@ to be judged as in a small file.
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 from itertools import product
@@ -33,6 +32,7 @@ _CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
 _FORMATS = ["".join(parts) for parts in product(_DATES, " T", _CLOCKS, ("", "%z", "Z"))]
 _NUMBER_SPELLINGS = {".": "{}", ",": "translate({}, ',.', '.x')", None: "replace({}, '.', 'x')"}
 _NAME = re.compile(r"^(?:0\d|\d{16})", re.MULTILINE)
+_FIRST_ROWS = 50_000
 _GLANCE = 16
 
 
@@ -89,7 +89,6 @@ class Lane:
 class TextLane(Lane):
     """Text travels as 64-bit hashes, which cost a fraction of what Python's strings would."""
 
-    sampled: Sequence[str] = ()
     hashes: dict[int, int] = field(default_factory=dict)
 
     def add(self, chunk: pd.DataFrame, start: int, total: int) -> None:
@@ -98,11 +97,12 @@ class TextLane(Lane):
         self.values[start : start + len(chunk)] = _coded(hashes, self.hashes)
 
     def column(self, rows: int, db: Connection, relation: str) -> Column:
-        spelling = f"SELECT DISTINCT {self.converted}, coalesce({self.cell}, '') FROM"
-        sample = f"{spelling} unnest(?::VARCHAR[]) AS cells({self.cell})"
-        texts = dict(db.execute(sample, [[*self.sampled, None]]).fetchall())
-        if not texts.keys() >= self.hashes.keys():
-            texts = dict(db.execute(f"{spelling} {relation}").fetchall())
+        # Mostly the first rows hold every spelling, which saves a second pass through the file.
+        for some in (f"(SELECT {self.cell} FROM {relation} LIMIT {_FIRST_ROWS})", relation):
+            spellings = f"SELECT DISTINCT {self.converted}, coalesce({self.cell}, '') FROM {some}"
+            texts = dict(db.execute(spellings).fetchall())
+            if texts.keys() >= self.hashes.keys():
+                break
         return Column(self.header, [texts[one] for one in self.hashes], self.values[:rows])
 
 
@@ -121,7 +121,7 @@ def choose_lane(db: Connection, sample: Table, position: int, hints: Hints) -> L
         return lane
     # Leading zeros and long rows of digits belong to names, which must keep their spelling.
     if nature not in ("number", "empty") or _NAME.search("\n".join(column.texts)):
-        return TextLane(column.header, cell, f"hash({cell})", "0", sampled=column.texts)
+        return TextLane(column.header, cell, f"hash({cell})", "0")
     mark = hints.decimal or shown_mark(column.texts[:_GLANCE]) or shown_mark(column.texts)
     spelled = _NUMBER_SPELLINGS[mark or ("." if sample.separator == "," else None)].format(cell)
     # DuckDB would read 1_000 as a number.
