@@ -51,7 +51,7 @@ def _stretches(
     starts = generator.permutation(starts)
     late = (starts - len(surprises)) % steps_per_day
     starts = starts[np.argsort(np.minimum(late, steps_per_day - late), kind="stable")]
-    return np.nan_to_num(surprises)[np.resize(starts, count)[:, None] + np.arange(steps)]
+    return np.nan_to_num(surprises).take(np.resize(starts, count)[:, None] + np.arange(steps))
 
 
 def _autoregression(residuals: Floats, steps_per_day: int, steps: int) -> tuple[Floats, Floats]:
