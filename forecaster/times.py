@@ -78,14 +78,12 @@ def to_instants(times: "pd.DatetimeIndex | pd.Series[Any]", zone: str, option: s
                 f"{option} = '{unclear}' is skipped or repeated by a clock change in {zone}. "
                 "Add its offset from UTC, as in '2026-10-25 02:30+01:00'."
             ) from None
-    return index.tz_convert(None).to_numpy("datetime64[s]").astype(np.int64)
+    return _seconds(index)
 
 
 def to_local(instants: Ints, zone: str) -> pd.DatetimeIndex:
     """Instants as users get them."""
-    return pd.DatetimeIndex(instants.astype("datetime64[s]").astype("datetime64[us]"), tz="UTC").tz_convert(
-        zone
-    )
+    return pd.DatetimeIndex(instants.astype(np.int64) * 1_000_000, dtype=pd.DatetimeTZDtype("us", zone))
 
 
 def to_stamp(instant: int, zone: str) -> pd.Timestamp:
@@ -99,7 +97,7 @@ def to_text(instant: int, zone: str) -> str:
 
 def to_wall(instants: Ints, zone: str) -> Ints:
     """What the local clock shows, in seconds since 1970-01-01 00:00 on that clock."""
-    return to_local(instants, zone).tz_localize(None).to_numpy("datetime64[s]").astype(np.int64)
+    return _seconds(to_local(instants, zone).tz_localize(None))
 
 
 def from_wall(wall: Ints, zone: str) -> Ints:
@@ -107,3 +105,8 @@ def from_wall(wall: Ints, zone: str) -> Ints:
     local = pd.DatetimeIndex(wall.astype("datetime64[s]"))
     first_pass = np.ones(len(wall), bool)
     return to_instants(local.tz_localize(zone, ambiguous=first_pass, nonexistent="shift_forward"), zone)
+
+
+def _seconds(times: pd.DatetimeIndex) -> Ints:
+    """Since 1970, in UTC if the times have a zone."""
+    return times.values.astype("datetime64[s]").view(np.int64)

@@ -5,5 +5,16 @@ from forecaster.estimator.forecasts import Outlook, expected
 from forecaster.estimator.history import past
 from forecaster.estimator.memory import Memory, Prior
 from forecaster.estimator.provenance import Neighbours, neighbours
+from forecaster.estimator.recollection import Recollection
 
-__all__ = ["Answer", "Memory", "Neighbours", "Outlook", "Prior", "expected", "neighbours", "past"]
+__all__ = [
+    "Answer",
+    "Memory",
+    "Neighbours",
+    "Outlook",
+    "Prior",
+    "Recollection",
+    "expected",
+    "neighbours",
+    "past",
+]

@@ -6,20 +6,14 @@ size of that part of the days' likeness, as of the end of its day.
 
 import numpy as np
 
-from forecaster.arrays import Columns, Floats, length
-from forecaster.marts.layout import cache_table
-from forecaster.storage.tables import Connection, among, fetch, insert, literal, quoted
+from forecaster.arrays import Columns, Floats, length, take
+from forecaster.marts.layout import CACHE_COLUMNS, cache_table
+from forecaster.storage.tables import Connection, among, fetch, insert, literal
 
 # Raise this when the same rows would give other values.
 VERSION = 4
 
-TYPES = {
-    "serial_step": "BIGINT",
-    "serial_day": "BIGINT",
-    "part": "BIGINT",
-    "expected": "DOUBLE",
-    "spread": "DOUBLE",
-}
+TYPES = {name: kind for name, kind in CACHE_COLUMNS.items() if name != "settings"}
 
 
 def empty() -> Columns:
@@ -33,15 +27,19 @@ def rows_of_sizes(day: int, step: int, sizes: Floats) -> Columns:
     return rows | {"part": np.arange(1, len(sizes) + 1), "spread": np.exp2(np.log2(sizes).round(2))}
 
 
+def made_with(settings: int, rows: Columns) -> Columns:
+    """Of rows at hand, those that `read` would give."""
+    if not rows:
+        return empty()
+    same = rows["settings"] == settings
+    return take({name: rows[name] for name in TYPES}, slice(None) if same.all() else same)
+
+
 def read(db: Connection, mart: str, series: str, settings: int, days: range) -> Columns:
     """The stored rows of those days that were computed with these settings, in any order."""
-    table = cache_table(mart)
-    names = db.execute("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'cache'").fetchall()
-    if table.lower() not in {f"cache.{form}".lower() for (name,) in names for form in (name, quoted(name))}:
-        return empty()
     return fetch(
         db,
-        f"""SELECT {", ".join(TYPES)} FROM {table} WHERE series = {literal(series)}
+        f"""SELECT {", ".join(TYPES)} FROM {cache_table(mart)} WHERE series = {literal(series)}
         AND settings = {settings} AND serial_day >= {days.start} AND serial_day < {days.stop}""",
     )
 
@@ -51,8 +49,6 @@ def save(db: Connection, mart: str, rows: Columns) -> None:
     if not length(rows):
         return
     table = cache_table(mart)
-    columns = ", ".join(f"{name} {kind}" for name, kind in TYPES.items())
-    db.execute(f"CREATE TABLE IF NOT EXISTS {table} (series VARCHAR, settings BIGINT, {columns})")
     owner = {"series": rows["series"][0], "settings": int(rows["settings"][0])}
     of_steps, of_sizes = (
         among("serial_day", np.unique(rows["serial_day"][which]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, floor, inf, log10
 from typing import Any
 
@@ -56,10 +57,7 @@ def cut(rows: Columns, cube: Cube, columns: Sequence[str]) -> Columns:
     """What `select` would fetch, from one series' rows in order of time."""
     for side in cube:
         if side.column in RISING:
-            values, (low, high) = (
-                rows[side.column],
-                np.clip([side.low, side.high], -(2**53), 2**53).astype(int),
-            )
+            values, low, high = rows[side.column], int(max(side.low, -(2**53))), int(min(side.high, 2**53))
             rows = take(rows, slice(values.searchsorted(low), values.searchsorted(high, "right")))
     inside = np.ones(length(rows), bool)
     for side in cube:
@@ -95,6 +93,14 @@ def select(table: str, series: str, columns: Sequence[str], cube: Cube, *, prett
     where: exp.Expr = exp.EQ(this=exp.column("series"), expression=exp.Literal.string(series))
     for side in cube:
         where = exp.And(this=where, expression=condition(side))
-    query = exp.Select(expressions=[column(name) for name in columns], where=exp.Where(this=where))
-    query.from_(exp.to_table(table, dialect="duckdb"), copy=False)
-    return query.sql("duckdb", copy=False, pretty=pretty)
+    return _projection(table, tuple(columns), pretty) + exp.Where(this=where).sql(
+        "duckdb", copy=False, pretty=pretty
+    )
+
+
+@lru_cache(256)
+def _projection(table: str, columns: tuple[str, ...], pretty: bool) -> str:
+    from sqlglot import exp
+
+    query = exp.select(*(exp.column(name, quoted=True) for name in columns))
+    return query.from_(table, dialect="duckdb").sql("duckdb", pretty=pretty) + ("\n" if pretty else " ")

@@ -21,7 +21,7 @@ from forecaster.times import HOUR
 # Over a year, so that these days hold the same season, and all that the scales are measured on.
 RECENT_DAYS, RECENT_DAYS_IF_DAILY = 400, 600
 LONGEST_BRIDGE = 6 * HOUR
-COLUMNS = ("time", "serial_day", "time_of_day", "day_off", "public_holiday", "target")
+COLUMNS = ("time", "serial_step", "serial_day", "time_of_day", "day_off", "public_holiday", "target")
 
 
 @dataclass(frozen=True)
@@ -109,13 +109,15 @@ def extent_before(memory: Memory, origin: int) -> Extent:
 def look_back(memory: Memory, origin: int, future: Columns) -> tuple[Recent, Columns]:
     """The recent rows, and stage 1 for the `future` ones, which share a cube with the newest day."""
     extent = extent_before(memory, origin)
-    today, known = extent.last_day, Side("serial_step", high=extent.last_step)
+    today, end = extent.last_day, extent.last_step + 1
     first = max(today - _days_kept(memory), extent.first_day)
-    rows = memory.recall([Side("serial_day", first, today), known], [*COLUMNS, *memory.drivers])
+    # A day more for today, and one for clock changes.
+    held = memory.hold(end - (_days_kept(memory) + 2) * memory.steps_per_day, end)
+    rows = cut(held, [Side("serial_day", first, today)], [*COLUMNS, *memory.drivers])
     design = Design(scales_at(memory, checkpoint(today, extent.first_day), rows), memory.step_seconds)
 
-    newest = memory.recall([Side("serial_day", today, today), known], design.columns)
-    following = take(future, future["serial_step"] == extent.last_step + 1) if length(future) else future
+    newest = cut(held, [Side("serial_day", today, today)], design.columns)
+    following = take(future, future["serial_step"] == end) if length(future) else future
     for driver in memory.drivers:
         bridged = _bridged(rows[driver], following[driver], LONGEST_BRIDGE // memory.step_seconds)
         # Earlier days stay as they are, like their cached values.

@@ -101,7 +101,7 @@ def assume(
         recent = before(MEASURED_SECONDS)
         past = _past_errors(layout, driver, series, known.issues.measurable(now), recent)
         for issued, forecast in usable.items():
-            bias, sd = forecast_error((edges[:-1] - issued) / HOUR, *past, _spread(recent.get(driver)))
+            bias, sd = forecast_error((edges[:-1] - issued) / HOUR, *past, _spread(recent[driver]))
             if one.fill(
                 "forecast", driver_values(layout, series, _continued(observed, forecast), edges) - bias, sd
             ).any():
@@ -118,8 +118,8 @@ def _continued(observed: Readings, forecast: Readings) -> Readings:
     return Readings(**stack([vars(earlier), vars(forecast)]))
 
 
-def _spread(values: Floats | None) -> float:
-    return float(np.nanstd(values)) if values is not None and not np.isnan(values).all() else 0.0
+def _spread(values: Floats) -> float:
+    return 0.0 if np.isnan(values).all() else float(np.nanstd(values))
 
 
 def _past_errors(
@@ -127,7 +127,7 @@ def _past_errors(
 ) -> tuple[Floats, Floats, Ints]:
     """Hours ahead, error and issue of each past forecast value that the mart has a reading for."""
     parts: list[Columns] = [{"hours": np.zeros(0), "error": np.zeros(0), "issue": np.zeros(0, np.int64)}]
-    for issued, forecast in issues.items() if recent else ():
+    for issued, forecast in issues.items():
         first, last = np.searchsorted(recent["time"], [issued, forecast.end[-1]])
         edges = recent["time"][first : last + 1]
         if len(edges) > 1:
@@ -147,7 +147,7 @@ def _past_errors(
 
 def _fill_from_climate(one: Assumed, layout: Layout, driver: str, steps: range, past: Columns) -> None:
     """Each run of unknown steps fades from the last known day's departure to the usual value."""
-    if not past or np.isnan(past[driver]).all():
+    if np.isnan(past[driver]).all():
         return
     past = take(past, ~np.isnan(past[driver]))
     climate = Climate.fit(past["time_of_year"], past["time_of_day"], past["serial_day"], past[driver])

@@ -15,7 +15,7 @@ from forecaster.forecasting.assumptions import SOURCES, Known
 from forecaster.forecasting.extracts import Extract
 from forecaster.forecasting.questions import Question, Request, default_origin
 from forecaster.forecasting.scores import SCORED_LEVELS, scores
-from forecaster.forecasting.working import Working, extracted_history, work
+from forecaster.forecasting.working import Working, work
 from forecaster.marts import Layout, Mart, Member
 from forecaster.progress import progress
 from forecaster.quantiles import checked_levels, column_name
@@ -160,9 +160,7 @@ def _replay(task: _Task) -> tuple[Columns, list[str]]:
         for origin in progress(task.origins, "Origins") if task.alone else task.origins:
             question = Question(request, origin, extract.steps, task.known)
             try:
-                worked = work(
-                    extract.layout, extract.member, memory, extracted_history(extract.rows), question
-                )
+                worked = work(extract.layout, extract.member, memory, question)
             except ForecasterError as error:
                 skipped.append(error)
                 continue

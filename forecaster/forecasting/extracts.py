@@ -13,7 +13,6 @@ from forecaster.errors import ForecasterError
 from forecaster.forecasting.assumptions import Known
 from forecaster.forecasting.questions import Request, gather, no_history
 from forecaster.marts import Layout, Mart, Member, tables
-from forecaster.marts.layout import cache_table
 from forecaster.marts.rows import earliest_change, steps_of
 from forecaster.storage.store import Store, connect
 from forecaster.storage.tables import Connection, literal, registered
@@ -21,7 +20,7 @@ from forecaster.storage.versions import changes_after, newest_version
 from forecaster.times import DAY
 
 if TYPE_CHECKING:
-    from forecaster.estimator import Memory, Prior
+    from forecaster.estimator import Memory, Prior, Recollection
 
 Batch = TypeVar("Batch")
 
@@ -49,32 +48,29 @@ class Extract:
     @contextmanager
     def opened(self) -> Iterator["Memory"]:
         """The estimator's memory, on an in-memory database where the cube SQL runs unchanged."""
+        from forecaster.estimator import Recollection
+
         if not self.rows:
             raise no_history(self.layout, self.member)
-        name = f"extract_{uuid4().hex}"
-        with _scratch(self.layout.zone).cursor() as db:
-            db.execute(f"ATTACH ':memory:' AS {name}; USE {name}; CREATE SCHEMA marts; CREATE SCHEMA cache")
+        name, known = f"extract_{uuid4().hex}", Recollection(self.rows, self.cached)
+        with _scratch(self.layout.zone).cursor() as db, registered(db, self.rows) as arrays:
+            db.execute(f"ATTACH ':memory:' AS {name}; USE {name}; CREATE SCHEMA marts")
             try:
-                self._create(db, self.layout.table, self.rows)
-                if self.cached:
-                    self._create(db, cache_table(self.layout.table), self.cached)
-                yield memory_on(db, self.layout, self.member, self.prior)
+                db.execute(
+                    f"""CREATE VIEW {self.layout.table} AS SELECT {literal(self.member.name)} AS series,
+                    * REPLACE (to_timestamp(time) AS time) FROM {arrays}"""
+                )
+                yield memory_on(db, self.layout, self.member, self.prior, known)
             finally:
                 db.execute(f"USE memory; DETACH {name}")
 
-    def _create(self, db: Connection, table: str, rows: Columns) -> None:
-        columns = "* REPLACE (to_timestamp(time) AS time)" if "time" in rows else "*"
-        with registered(db, rows) as arrays:
-            db.execute(
-                f"CREATE TABLE {table} AS SELECT {literal(self.member.name)} AS series, "
-                f"{columns} FROM {arrays}"
-            )
 
-
-def memory_on(db: Connection, layout: Layout, member: Member, prior: "Prior | None") -> "Memory":
+def memory_on(
+    db: Connection, layout: Layout, member: Member, prior: "Prior | None", known: "Recollection | None" = None
+) -> "Memory":
     from forecaster.estimator import Memory
 
-    return Memory(db, layout.table, member.name, layout.grid.seconds, layout.model.drivers, prior)
+    return Memory(db, layout.table, member.name, layout.grid.seconds, layout.model.drivers, prior, known)
 
 
 def prior_for(db: Connection, layout: Layout, member: Member, version: int) -> "Prior | None":
@@ -164,10 +160,17 @@ def unchanged_since(db: Connection, layout: Layout, member: Member, version: int
     """Of some cached rows, the days that are the same at `version` and now."""
     if not cached or not tables.is_built(db, layout, member):
         return {}
-    changed = earliest_change(member, changes_after(db, version, [one.id for one in member.series]))
-    if changed is not None:
-        cached = take(cached, cached["serial_day"] < replace(layout.grid, seconds=DAY).step_at(changed))
+    if changed := first_change(db, layout, member, version):
+        cached = take(cached, cached["serial_day"] < changed[1])
     return cached if length(cached) else {}
+
+
+def first_change(db: Connection, layout: Layout, member: Member, version: int) -> tuple[int, int] | None:
+    """The serial step and day from which a member's rows may differ from those at `version`."""
+    instant = earliest_change(member, changes_after(db, version, [one.id for one in member.series]))
+    if instant is None:
+        return None
+    return layout.grid.step_at(instant), replace(layout.grid, seconds=DAY).step_at(instant)
 
 
 @cache

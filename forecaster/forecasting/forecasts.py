@@ -13,10 +13,11 @@ from forecaster.errors import ForecasterError
 from forecaster.fleet import fan_out
 from forecaster.forecasting import extracts
 from forecaster.forecasting.extracts import Extract
+from forecaster.forecasting.memories import is_warm, resumed
 from forecaster.forecasting.questions import Question, Request, checked_origin, default_origin, gather
 from forecaster.forecasting.runs import Run, save_runs, to_frame
-from forecaster.forecasting.working import extracted_history, stored_history, work
-from forecaster.marts import Layout, Mart, Member, tables
+from forecaster.forecasting.working import work
+from forecaster.marts import Layout, Mart, Member
 from forecaster.progress import progress
 from forecaster.quantiles import checked_levels
 from forecaster.storage.store import Store
@@ -68,8 +69,8 @@ def forecast(
         request = Request.parse(db, layout, horizon, weather, scenario, shift, as_of)
         start = default_origin(mart, members) if origin is None else checked_origin(layout, origin)
         # With its past values cached, one series takes less time than its extract would.
-        quick = len(members) == 1 and not cluster and tables.is_cached(db, layout, members[0].name)
-        outcomes = [_in_place(db, mart, members[0], request, start, levels)] if quick else []
+        quick = len(members) == 1 and not cluster and is_warm(store, db, layout, members[0])
+        outcomes = [_in_place(store, db, mart, members[0], request, start, levels)] if quick else []
     if not quick:
         tasks = _tasks(store, mart, members, request, start, levels)
         answers = fan_out(_on_extract, tasks, workers=workers, cluster=cluster)
@@ -95,13 +96,19 @@ def forecast(
 
 
 def _in_place(
-    db: Connection, mart: Mart, member: Member, request: Request, origin: int, levels: tuple[float, ...]
+    store: Store,
+    db: Connection,
+    mart: Mart,
+    member: Member,
+    request: Request,
+    origin: int,
+    levels: tuple[float, ...],
 ) -> _Outcome:
     layout = mart.layout
     known = gather(db, mart, [member], request, [origin])[member.name]
-    memory = extracts.memory_on(db, layout, member, extracts.prior_for(db, layout, member, mart.version))
     question = Question(request, origin, mart.steps[member.name], known)
-    worked = work(layout, member, memory, stored_history(db, layout, member), question)
+    with resumed(store, db, mart, member) as memory:
+        worked = work(layout, member, memory, question)
     return _Outcome(layout, member, Run.of(worked, mart.version, levels), memory.unsaved())
 
 
@@ -121,7 +128,7 @@ def _on_extract(task: tuple[Extract, Question, tuple[float, ...]]) -> _Outcome:
     extract, question, levels = task
     try:
         with extract.opened() as memory:
-            worked = work(extract.layout, extract.member, memory, extracted_history(extract.rows), question)
+            worked = work(extract.layout, extract.member, memory, question)
             return _Outcome(
                 extract.layout, extract.member, Run.of(worked, extract.version, levels), memory.unsaved()
             )

@@ -1,6 +1,6 @@
 """Values of drivers that a user hands over in a table: a scenario, or a weather forecast."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from forecaster.marts import Layout
 from forecaster.marts.resampling import COARSE
 from forecaster.reading import convert, read_table
 from forecaster.storage.readings import Readings
-from forecaster.storage.series import Series
+from forecaster.storage.series import Series, all_series
+from forecaster.storage.tables import Connection
 from forecaster.times import to_instants, to_text
 
 
@@ -43,7 +44,7 @@ def given_readings(times: Ints, values: Floats, lone_seconds: int, zone: str) ->
     return Readings(times, np.append(seconds, seconds[-1])[: len(times)], values)[~np.isnan(values)]
 
 
-def read_scenario(scenario: Any, layout: Layout, all_series: Collection[str]) -> Mapping[str, Readings]:
+def read_scenario(db: Connection, scenario: Any, layout: Layout) -> Mapping[str, Readings]:
     """By driver, or by series where each target has a driver of its own."""
     table = read_table(scenario, layout.zone)
     times = to_instants(table["time"], layout.zone)
@@ -57,9 +58,8 @@ def read_scenario(scenario: Any, layout: Layout, all_series: Collection[str]) ->
     offered = [str(column) for column in table.columns if column != "time"]
     missing = [name for name, one in layout.members[0].drivers.items() if not {name, one.name} & set(offered)]
     # Other columns are harmless, unless one may be a missing driver misspelt.
-    for column in offered if missing else ():
-        if column not in drivers and column not in all_series:
-            raise UnknownNameError("driver", column, layout.model.drivers)
+    if missing and (unknown := sorted(offered - drivers.keys() - all_series(db).keys())):
+        raise UnknownNameError("driver", unknown[0], layout.model.drivers)
     if table.empty or not drivers.keys() & offered:
         raise ForecasterError(f"The scenario has no value for any driver of {layout.model.name!r}.")
     return {

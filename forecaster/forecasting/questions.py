@@ -6,15 +6,17 @@ from math import isfinite
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from forecaster.errors import ForecasterError, UnknownNameError
 from forecaster.forecasting.assumptions import WEATHER_CHOICES, Known
 from forecaster.forecasting.given import read_scenario
 from forecaster.forecasting.weather import fetch_issues
 from forecaster.marts import Layout, Mart, Member, axes
-from forecaster.marts.rows import reach
+from forecaster.marts.rows import driver_values, reach
 from forecaster.storage import readings
 from forecaster.storage.readings import Readings
-from forecaster.storage.series import all_series
+from forecaster.storage.series import Series
 from forecaster.storage.tables import Connection
 from forecaster.times import DAY, HOUR, Duration, When, to_instant, to_text
 
@@ -52,12 +54,19 @@ class Request:
                 raise UnknownNameError("driver", driver, layout.model.drivers)
             if not isinstance(change, Real) or not isfinite(change):
                 raise ForecasterError(f"The shift of {driver!r} is {change!r}, which is not a number.")
-        given = {} if scenario is None else read_scenario(scenario, layout, all_series(db))
+        given = {} if scenario is None else read_scenario(db, scenario, layout)
         moment = None if as_of is None else to_instant(as_of, layout.zone, "as_of")
         return cls(_horizon(layout, horizon), weather, given, shift or {}, moment)
 
     def issued_by(self, origin: int) -> int:
         return origin if self.as_of is None else self.as_of
+
+    def settles(self, layout: Layout, driver: Series, first_step: int, end: int) -> bool:
+        """Whether the scenario gives a driver for every step, so that nothing else need be read."""
+        if (given := self.scenario.get(driver.name)) is None:
+            return False
+        edges = layout.grid.edges(first_step, layout.grid.step_from(end))
+        return not np.isnan(driver_values(layout, driver, given, edges)).any()
 
 
 @dataclass(frozen=True)
@@ -119,17 +128,15 @@ def gather(
     """By member and driver, what there is to go on for forecasts from these origins, in rising order."""
     layout = mart.layout
     drivers = {one.id: one for member in members for one in member.drivers.values()}
-    if not drivers:
-        return {member.name: {} for member in members}
     origin_step = layout.grid.step_at(origins[0])
-    start = layout.grid.start(
-        min(lead_in(layout, mart.steps[member.name], origin_step) for member in members)
-    )
-    start -= max(map(reach, drivers.values()))
-    end = request.horizon.after(origins[-1], layout.zone) + layout.grid.seconds
-    observed = readings.valid(db, drivers, start, end)
-    moments = [request.issued_by(origin) for origin in origins]
-    issues = fetch_issues(db, drivers, moments) if request.weather in ("auto", "forecast") else {}
+    first = min(lead_in(layout, mart.steps[member.name], origin_step) for member in members)
+    end = request.horizon.after(origins[-1], layout.zone)
+    observed, issues = dict.fromkeys(drivers, Readings.none()), {}
+    if not all(request.settles(layout, one, first, end) for one in drivers.values()):
+        start = layout.grid.start(first) - max(map(reach, drivers.values()))
+        observed = readings.valid(db, drivers, start, end + layout.grid.seconds)
+        if request.weather in ("auto", "forecast"):
+            issues = fetch_issues(db, drivers, [request.issued_by(origin) for origin in origins])
     return {
         member.name: {
             name: Known(

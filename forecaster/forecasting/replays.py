@@ -13,7 +13,7 @@ from forecaster.forecasting.assumptions import SOURCES, Assumed
 from forecaster.forecasting.extracts import Extract, prior_for, unchanged_since
 from forecaster.forecasting.questions import Request
 from forecaster.forecasting.runs import Run, read_header, to_frame
-from forecaster.forecasting.working import Working, extracted_history, work_on
+from forecaster.forecasting.working import Working, work_on
 from forecaster.marts import Layout, Member, tables
 from forecaster.marts.rows import history_rows
 from forecaster.storage import readings
@@ -55,7 +55,8 @@ def reworking(store: Store, run: int) -> Iterator[Working]:
         layout = Layout(model, definitions.timezone, definitions.calendar, (member,))
         valid = readings.valid(db, [one.id for one in series], version=version)
         prior = prior_for(db, layout, member, version)
-        cached = tables.read_cache(db, layout, [member.name]).get(member.name, {})
+        built = tables.is_built(db, layout, member)
+        cached = tables.read_cache(db, layout, [member.name]).get(member.name, {}) if built else {}
         cached = unchanged_since(db, layout, member, version, cached)
         stored = fetch(db, "FROM store.run_drivers WHERE run = ? ORDER BY driver, time", [header["run"]])
     rows = history_rows(layout, member, valid)
@@ -64,9 +65,7 @@ def reworking(store: Store, run: int) -> Iterator[Working]:
     request = Request(Duration.parse(header["horizon"], "horizon"))
     with Extract(layout, version, rows, cached, prior).opened() as memory:
         steps = range(*inputs["steps"])
-        worked = work_on(
-            layout, member, memory, extracted_history(rows), header["origin"], steps, assumed, request
-        )
+        worked = work_on(layout, member, memory, header["origin"], steps, assumed, request)
         yield replace(worked, reasons=tuple(header["reasons"]))
 
 

@@ -9,14 +9,13 @@ import numpy as np
 
 from forecaster.arrays import Columns, Floats, take
 from forecaster.errors import ForecasterError
-from forecaster.forecasting.assumptions import SOURCES, Assumed, History, assume
+from forecaster.forecasting.assumptions import SOURCES, Assumed, assume
 from forecaster.forecasting.memories import recall
 from forecaster.forecasting.questions import Question, Request, checked_origin, gather, lead_in
-from forecaster.marts import Layout, Member, tables
+from forecaster.marts import Layout, Member
 from forecaster.marts.rows import condition_rows
 from forecaster.maths.faults import suspect_tail
 from forecaster.storage.store import Store
-from forecaster.storage.tables import Connection
 from forecaster.times import DAY, HOUR, When, to_text
 
 if TYPE_CHECKING:
@@ -66,40 +65,27 @@ def working(
         start = recalled.origin if origin is None else checked_origin(layout, origin)
         known = gather(db, recalled.mart, [member], request, [start])[member.name]
         question = Question(request, start, recalled.mart.steps[member.name], known)
-        yield work(layout, member, recalled.memory, stored_history(db, layout, member), question)
+        yield work(layout, member, recalled.memory, question)
 
 
-def stored_history(db: Connection, layout: Layout, member: Member) -> History:
-    return lambda first, end: tables.read(db, layout, [member.name], first, end).get(member.name, {})
-
-
-def extracted_history(rows: Columns) -> History:
-    def history(first: int, end: int) -> Columns:
-        start, stop = np.searchsorted(rows["serial_step"], [first, end])
-        return take(rows, slice(start, stop)) if stop > start else {}
-
-    return history
-
-
-def work(layout: Layout, member: Member, memory: "Memory", history: History, question: Question) -> Working:
+def work(layout: Layout, member: Member, memory: "Memory", question: Question) -> Working:
     steps = question.steps(layout)
     _check_scenario(layout, question, steps)
     steps = range(lead_in(layout, question.history, steps.start), steps.stop)
     origin, request = question.origin, question.request
     assumed = {
         driver: assume(
-            layout, driver, known, steps, origin, request.issued_by(origin), request.weather, history
+            layout, driver, known, steps, origin, request.issued_by(origin), request.weather, memory.steps
         )
         for driver, known in question.known.items()
     }
-    return work_on(layout, member, memory, history, origin, steps, assumed, request)
+    return work_on(layout, member, memory, origin, steps, assumed, request)
 
 
 def work_on(
     layout: Layout,
     member: Member,
     memory: "Memory",
-    history: History,
     origin: int,
     steps: range,
     assumed: Mapping[str, Assumed],
@@ -110,7 +96,7 @@ def work_on(
 
     ahead = slice(layout.grid.step_at(origin) - steps.start, None)
     values = {driver: one.value for driver, one in assumed.items()}
-    previous = history(steps.start - 1, steps.start) if assumed else None
+    previous = memory.steps(steps.start - 1, steps.start) if assumed else {}
     future = take(condition_rows(layout, steps.start, steps.stop, values, previous), ahead)
 
     outlook = estimator.Outlook.at(memory, origin, future)

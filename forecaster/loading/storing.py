@@ -36,7 +36,9 @@ def carry_out(store: Store, db: Connection, plan: Plan, detail: str) -> LoadRepo
         record_changes(db, version, {series_id: start for series_id, (start, _) in redefined.items()})
     touched = _widest(redefined, *_write(db, version, changes))
     conflicts = {key: one.conflicts for key, one in changes.items() if len(one.conflicts) and key in touched}
-    findings = check_loaded(store, db, version, touched, conflicts)
+    ends = {one.id: one.end for one in plan.catalogue.values() if one.end is not None}
+    overlapping = [key for key, (start, _) in touched.items() if start < ends.get(key, start)]
+    findings = check_loaded(store, db, version, touched, conflicts, overlapping)
     return replace(plan.report, version=version, findings=_sentences(findings, changes, plan.report.zone))
 
 

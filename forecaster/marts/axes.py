@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
-from forecaster.arrays import Columns, Floats, Ints
+from forecaster.arrays import Columns, Floats, Ints, length
 from forecaster.marts.grid import Grid
 from forecaster.storage.calendar import Calendar, day_of_week
 from forecaster.times import DAY, HOUR
@@ -67,11 +66,17 @@ def calendar_axes(grid: Grid, calendar: Calendar, steps: Ints) -> Columns:
 def driver_axes(driver: str, values: Floats, step_seconds: int, previous: Columns | None = None) -> Columns:
     """A driver over consecutive steps. Its averages go on from the row `previous`, and hold through gaps."""
     columns: Columns = {driver: values}
+    known = ~np.isnan(values)
+    readings, counts = values[known].tolist(), np.cumsum(known)
     for half_life in HALF_LIVES:
-        name = smoothed_name(driver, half_life)
-        sequence = pd.Series(
-            np.concatenate([previous[name][-1:] if previous else [np.nan], values]), copy=False
-        )
-        average = sequence.ewm(halflife=half_life * HOUR / step_seconds, adjust=False, ignore_na=True).mean()
-        columns[name] = average.to_numpy()[1:]
+        name, share = smoothed_name(driver, half_life), 1 - 0.5 ** (step_seconds / HOUR / half_life)
+        start = float(previous[name][-1]) if previous and length(previous) else np.nan
+        columns[name] = np.array(_averages(readings, share, start))[counts]
     return columns
+
+
+def _averages(values: list[float], share: float, average: float) -> list[float]:
+    """Before the first value and after each. A round has few, for which pandas' `ewm` is ten times slower."""
+    before = [average]
+    average = values[0] if values and np.isnan(average) else average
+    return before + [average := average + share * (value - average) for value in values]

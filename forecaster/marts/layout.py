@@ -22,6 +22,16 @@ from forecaster.times import DAY, HOUR, from_wall
 # Raise this when the same readings would give other rows, so that stored marts are rebuilt.
 MART_VERSION = 1
 
+# Of the estimator's cache, after `series`.
+CACHE_COLUMNS = {
+    "settings": "BIGINT",
+    "serial_step": "BIGINT",
+    "serial_day": "BIGINT",
+    "part": "BIGINT",
+    "expected": "DOUBLE",
+    "spread": "DOUBLE",
+}
+
 
 @dataclass(frozen=True)
 class Member:
@@ -93,7 +103,7 @@ class Layout:
         """Differs whenever the whole mart has to be rebuilt."""
         from holidays.version import __version__ as holidays_version
 
-        columns = [*axes.CALENDAR_COLUMNS, *axes.value_columns(self.model.drivers)]
+        columns = [*axes.CALENDAR_COLUMNS, *axes.value_columns(self.model.drivers), *CACHE_COLUMNS]
         return sha256(repr((MART_VERSION, holidays_version, self.definition, columns)).encode()).hexdigest()
 
     def member(self, series: str | None = None) -> Member:

@@ -1,6 +1,6 @@
 """Keeping each model's mart equal to what its valid readings give, at the cost of the change alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ from forecaster.marts.layout import Layout, Member
 from forecaster.marts.registry import register
 from forecaster.marts.tables import Rewrite, Span
 from forecaster.storage import readings
+from forecaster.storage.definitions import Definitions
 from forecaster.storage.series import all_series
 from forecaster.storage.store import Store
 from forecaster.storage.tables import Connection
@@ -19,6 +20,9 @@ from forecaster.storage.versions import changes_after, newest_version
 
 # Bounds the memory of a fleet's refresh.
 ROWS_PER_BATCH = 1_000_000
+
+# The members to work on, each with the first step that may differ, or None to build it whole.
+Stale = list[tuple[Member, int | None]]
 
 
 @dataclass(frozen=True)
@@ -30,51 +34,64 @@ class Mart:
     steps: Mapping[str, range]
 
 
+@dataclass(frozen=True)
+class _Survey:
+    """A mart as it is stored, and the members whose rows lag behind."""
+
+    mart: Mart
+    stale: Stale
+
+
 def refresh(store: Store, model: str) -> Mart:
     """Bring a model's mart up to date. Inside `store.writing()`, it stays so until that block ends."""
     definitions = store.definitions
-    defined = definitions.model(model)
     with store.writing() as db:
-        layout = Layout.resolve(definitions, defined, all_series(db))
-        spans = tables.spans(db, layout)
-        if not spans:
-            register(db, definitions)
-            tables.create(db, layout)
-        version = newest_version(db)
-        steps = {name: span.steps for name, span in spans.items()}
-        for batch in _batches(layout, _stale(db, layout, spans, version)):
-            rewrites = _rewrites(db, layout, batch, steps)
-            tables.write(db, layout, rewrites, version)
-            steps |= {rewrite.member.name: rewrite.steps for rewrite in rewrites}
-    return Mart(layout, version, steps)
+        return _caught_up(db, definitions, _survey(db, definitions, model))
 
 
 @contextmanager
 def fresh(store: Store, model: str) -> Iterator[tuple[Connection, Mart]]:
     """A snapshot in which a model's mart is up to date. It waits for writers only if it has to refresh."""
     definitions = store.definitions
-    with store.reading() as db:
-        layout = Layout.resolve(definitions, definitions.model(model), all_series(db))
-        spans, version = tables.spans(db, layout), newest_version(db)
-        if not _stale(db, layout, spans, version):
-            yield db, Mart(layout, version, {name: span.steps for name, span in spans.items()})
-            return
-    with ExitStack() as snapshot:
-        with store.without_other_writers():
-            mart = refresh(store, model)
-            db = snapshot.enter_context(store.reading())
-            newest_version(db)  # a snapshot is taken at its first statement
+    with store.watching() as overtaken, ExitStack() as snapshot:
+        db = snapshot.enter_context(store.reading())
+        survey = _survey(db, definitions, model)
+        mart = survey.mart
+        if survey.stale:
+            snapshot.close()
+            with store.without_other_writers():
+                with store.writing() as db:
+                    survey = _survey(db, definitions, model) if overtaken() else survey
+                    mart = _caught_up(db, definitions, survey)
+                db = snapshot.enter_context(store.reading())
         yield db, mart
 
 
-def _stale(
-    db: Connection, layout: Layout, spans: Mapping[str, Span], version: int
-) -> list[tuple[Member, int | None]]:
-    """The members to work on, each with the first step that may differ, or None to build it whole."""
+def _survey(db: Connection, definitions: Definitions, model: str) -> _Survey:
+    layout = Layout.resolve(definitions, definitions.model(model), all_series(db))
+    spans, version = tables.spans(db, layout), newest_version(db)
+    mart = Mart(layout, version, {name: span.steps for name, span in spans.items()})
+    return _Survey(mart, _stale(db, layout, spans, version))
+
+
+def _caught_up(db: Connection, definitions: Definitions, survey: _Survey) -> Mart:
+    layout, version, steps = survey.mart.layout, survey.mart.version, dict(survey.mart.steps)
+    if not steps:
+        register(db, definitions)
+        tables.create(db, layout)
+        version = newest_version(db)
+    for batch in _batches(layout, survey.stale):
+        rewrites = _rewrites(db, layout, batch, steps)
+        tables.write(db, layout, rewrites, version)
+        steps |= {rewrite.member.name: rewrite.steps for rewrite in rewrites}
+    return Mart(layout, version, steps)
+
+
+def _stale(db: Connection, layout: Layout, spans: Mapping[str, Span], version: int) -> Stale:
     ids = {one.id for member in layout.members for one in member.series}
     seen = min((span.version for span in spans.values()), default=version)
     changed = changes_after(db, seen, ids) if seen < version else {}
-    stale: list[tuple[Member, int | None]] = []
+    stale: Stale = []
     for member in layout.members:
         span = spans.get(member.name)
         if span is None or span.kinds != tables.kinds_of(member):
@@ -87,11 +104,9 @@ def _stale(
     return stale
 
 
-def _batches(
-    layout: Layout, stale: list[tuple[Member, int | None]]
-) -> Iterator[list[tuple[Member, int | None]]]:
+def _batches(layout: Layout, stale: Stale) -> Iterator[Stale]:
     """Members whose changes start at about the same time, since a batch fetches from its earliest."""
-    batch: list[tuple[Member, int | None]] = []
+    batch: Stale = []
     widest = 0
     for member, first in sorted(stale, key=lambda one: -np.inf if one[1] is None else one[1]):
         target = member.targets[0]
@@ -106,9 +121,7 @@ def _batches(
         yield batch
 
 
-def _rewrites(
-    db: Connection, layout: Layout, batch: Sequence[tuple[Member, int | None]], steps: Mapping[str, range]
-) -> list[Rewrite]:
+def _rewrites(db: Connection, layout: Layout, batch: Stale, steps: Mapping[str, range]) -> list[Rewrite]:
     whole = [member for member, first in batch if first is None]
     partial = [(member, first) for member, first in batch if first is not None]
     rewrites = []

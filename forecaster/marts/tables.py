@@ -1,13 +1,13 @@
 """The stored form of a mart: its table, and the record of how far each member's rows are up to date."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from forecaster.arrays import Columns, groups, in_order, length, stack, take
 from forecaster.marts import axes
-from forecaster.marts.layout import Layout, Member, cache_table, mart_table
+from forecaster.marts.layout import CACHE_COLUMNS, Layout, Member, cache_table, mart_table
 from forecaster.storage.tables import Connection, among_texts, fetch, insert, literal, quoted, registered
 
 
@@ -41,11 +41,15 @@ def spans(db: Connection, layout: Layout) -> dict[str, Span]:
 
 def create(db: Connection, layout: Layout) -> None:
     drop(db, layout.model.name)
-    types = {"series": "VARCHAR", **axes.CALENDAR_COLUMNS}
-    types |= dict.fromkeys(axes.value_columns(layout.model.drivers), "DOUBLE")
-    db.execute(
-        f"CREATE TABLE {layout.table} ({', '.join(f'{quoted(name)} {types[name]}' for name in types)})"
-    )
+    create_tables(db, layout.table, layout.model.drivers)
+
+
+def create_tables(db: Connection, mart: str, drivers: Iterable[str]) -> None:
+    """An empty mart, and the cache beside it."""
+    values = dict.fromkeys(axes.value_columns(drivers), "DOUBLE")
+    for table, types in ((mart, axes.CALENDAR_COLUMNS | values), (cache_table(mart), CACHE_COLUMNS)):
+        columns = ", ".join(f"{quoted(name)} {kind}" for name, kind in types.items())
+        db.execute(f"CREATE TABLE {table} (series VARCHAR, {columns})")
 
 
 def drop(db: Connection, model: str) -> None:
@@ -64,7 +68,7 @@ def read(
 
 
 def read_cache(db: Connection, layout: Layout, members: Collection[str]) -> dict[str, Columns]:
-    return _by_member(db, cache_table(layout.table), list(members)) if _has_cache(db, layout) else {}
+    return _by_member(db, cache_table(layout.table), list(members))
 
 
 def is_built(db: Connection, layout: Layout, member: Member) -> bool:
@@ -75,12 +79,7 @@ def is_built(db: Connection, layout: Layout, member: Member) -> bool:
 def is_cached(db: Connection, layout: Layout, member: str) -> bool:
     """Whether any of stage 1's past values are kept for this member."""
     query = f"SELECT 1 FROM {cache_table(layout.table)} WHERE series = ? LIMIT 1"
-    return _has_cache(db, layout) and bool(db.execute(query, [member]).fetchall())
-
-
-def _has_cache(db: Connection, layout: Layout) -> bool:
-    query = "SELECT 1 FROM duckdb_tables() WHERE schema_name = 'cache' AND table_name = ?"
-    return bool(db.execute(query, [layout.model.name]).fetchall())
+    return bool(db.execute(query, [member]).fetchall())
 
 
 def _by_member(db: Connection, table: str, names: list[str], filters: str = "") -> dict[str, Columns]:
@@ -96,8 +95,7 @@ def _by_member(db: Connection, table: str, names: list[str], filters: str = "") 
 def write(db: Connection, layout: Layout, rewrites: Sequence[Rewrite], version: int) -> None:
     if outdated := [one for one in rewrites if length(one.outdated)]:
         _delete_from(db, layout.table, "serial_step", outdated)
-        if _has_cache(db, layout):
-            _delete_from(db, cache_table(layout.table), "serial_day", outdated)
+        _delete_from(db, cache_table(layout.table), "serial_day", outdated)
     names = np.array([one.member.name for one in rewrites], object)
     series = np.repeat(names, [length(one.rows) for one in rewrites])
     insert(db, layout.table, stack([one.rows for one in rewrites]) | {"series": series})

@@ -3,13 +3,13 @@
 import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from forecaster.arrays import Columns, Ints
 from forecaster.forecasting.extracts import save_cache
 from forecaster.forecasting.memories import recall
+from forecaster.forecasting.shelves import Shelf
 from forecaster.marts import Layout, Member, axes
 from forecaster.storage.definitions import Definitions
 from forecaster.storage.store import Store
@@ -18,8 +18,6 @@ from forecaster.times import When, to_instant
 
 if TYPE_CHECKING:
     from forecaster.estimator import Memory
-
-MOST_ROWS = 1_000_000
 
 # A memory is not for two threads at once. Taking turns also leaves a core to scheduled runs.
 one_at_a_time = threading.RLock()
@@ -59,21 +57,19 @@ class Kept:
         save_cache(store, self.layout, self.member, self.version, unsaved)
 
 
-_kept: WeakKeyDictionary[Store, dict[tuple[str, str | None], Kept]] = WeakKeyDictionary()
+_kept: Shelf[Kept] = Shelf(1_000_000)
 
 
 def kept_memory(store: Store, model: str, series: str | None) -> Kept:
     """Read again only if the warehouse or its definitions have changed."""
     with one_at_a_time:
-        shelf, definitions = _kept.setdefault(store, {}), store.definitions
+        definitions = store.definitions
         with store.reading() as db:
             version = newest_version(db)
-        kept = shelf.pop((model, series), None)
+        kept = _kept.take(store, (model, series))
         if kept is None or kept.version != version or kept.definitions is not definitions:
             kept = _read(store, definitions, model, series)
-        while shelf and kept.size + sum(one.size for one in shelf.values()) > MOST_ROWS:
-            del shelf[next(iter(shelf))]
-        shelf[model, series] = kept
+        _kept.put(store, (model, series), kept, kept.size)
         return kept
 
 

@@ -1,5 +1,6 @@
 """Readings: append-only, and readable as of any version."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -148,14 +149,16 @@ def _insert(db: Connection, version: int, added: Mapping[int, Readings]) -> None
     if not np.isfinite(rows["value"]).all():
         raise ValueError("NaN and infinity must not reach the store")
     insert(db, "store.readings", rows, constants={"version": version})
-    db.executemany(
-        """UPDATE store.series SET first_instant = least(first_instant, ?),
-        end_instant = greatest(end_instant, ?), longest = greatest(longest, ?) WHERE series_id = ?""",
-        [
-            (int(one.time[0]), int(one.end[-1]), int(one.seconds.max()), int(key))
-            for key, one in added.items()
-        ],
-    )
+    by_bounds = defaultdict(list)
+    for series_id, one in added.items():
+        by_bounds[int(one.time[0]), int(one[-1:].end[0]), int(one.seconds.max())].append(series_id)
+    for bounds, series_ids in by_bounds.items():
+        db.execute(
+            f"""UPDATE store.series SET first_instant = least(first_instant, ?),
+            end_instant = greatest(end_instant, ?), longest = greatest(longest, ?)
+            WHERE {among("series_id", series_ids)}""",
+            bounds,
+        )
 
 
 def _select(

@@ -1,7 +1,7 @@
 """An open warehouse folder: its definitions, and transactions on its database."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    "immediate_transaction_mode": True,  # a snapshot is taken at BEGIN, not at its first query
     "memory_limit": "1GB",
     "max_temp_directory_size": "8GB",
 }
@@ -44,6 +45,7 @@ class Store:
             self.lease = Lease(self.folder / LEASE_FOLDER, self._open_locked, patience)
         self._writer = threading.RLock()
         self._thread = threading.local()
+        self._writes = 0
 
     @property
     def definitions(self) -> Definitions:
@@ -82,6 +84,14 @@ class Store:
                 raise
             finally:
                 self._thread.write = None
+                self._writes += 1
+
+    @contextmanager
+    def watching(self) -> Iterator[Callable[[], bool]]:
+        """Keeps other processes out, and tells whether this one has finished a write since entering."""
+        with self._clear_errors(), self.lease.held():
+            writes = self._writes
+            yield lambda: self._writes != writes
 
     @contextmanager
     def without_other_writers(self) -> Iterator[Connection]:

@@ -22,20 +22,20 @@ def check_loaded(
     version: int,
     touched: Mapping[int, tuple[int, int]],
     conflicts: Mapping[int, ArrayLike],
+    overlapping: Collection[int],
 ) -> list[Finding]:
     """Run the rule checks inside a load's transaction, and return the new findings.
 
     By series id, `touched` has the span that changed, and `conflicts` the instants given with two values.
+    The series in `overlapping` changed before the end of what was stored.
     """
-    revision = Revision()
-    if touched:
-        changed = {one: touched[one.id][0] for one in all_series(db).values() if one.id in touched}
-        revision = review(db, store.zone, changed)
+    changed = {one: touched[one.id][0] for one in all_series(db).values() if one.id in touched}
+    revision = review(db, store.zone, changed) if changed else Revision()
     for series_id, instants in conflicts.items():
         revision.compare(series_id, None, [], _conflicts(db, series_id, instants))
     found = revision.write(db, version)
     # A corrected reading is exempt from withholding; one that has replaced it is not.
-    corrected = _corrections(db, touched)
+    corrected = _corrections(db, overlapping) if overlapping else []
     replaced = [key for key, start, _ in corrected if touched[key][0] <= start < touched[key][1]]
     update_withheld(db, version, set(replaced))
     return found

@@ -10,8 +10,9 @@ from forecaster import estimator
 from forecaster.arrays import take
 from forecaster.marts import axes
 from forecaster.marts.grid import Grid
+from forecaster.marts.tables import create_tables
 from forecaster.storage.calendar import Calendar
-from forecaster.storage.tables import insert, quoted
+from forecaster.storage.tables import insert
 
 MART = 'marts."heat"'
 NEW_YEAR_2021 = 1609455600
@@ -41,11 +42,10 @@ class Site:
 
     def database(self, until=None):
         db = duckdb.connect(config={"threads": 1})
-        types = {"series": "VARCHAR", **axes.CALENDAR_COLUMNS}
-        types |= dict.fromkeys(axes.value_columns(self.drivers), "DOUBLE")
-        columns = ", ".join(f"{quoted(name)} {kind}" for name, kind in types.items())
-        db.execute(f"CREATE SCHEMA marts; CREATE SCHEMA cache; CREATE TABLE {MART} ({columns})")
-        rows = take({name: self.rows[name] for name in list(types)[1:]}, slice(until))
+        db.execute("CREATE SCHEMA marts; CREATE SCHEMA cache")
+        create_tables(db, MART, self.drivers)
+        names = [*axes.CALENDAR_COLUMNS, *axes.value_columns(self.drivers)]
+        rows = take({name: self.rows[name] for name in names}, slice(until))
         insert(db, MART, rows, constants={"series": self.series})
         insert(
             db, MART, take(rows, slice(50)) | {"target": -rows["target"][:50]}, constants={"series": "other"}

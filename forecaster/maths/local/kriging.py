@@ -13,7 +13,7 @@ from forecaster.arrays import Bools, Floats
 # In single or double precision.
 Reals = NDArray[Any]
 
-BLOCK = 32
+BLOCK = 16
 FITTING_ROUNDS = 8
 # What a part's default size is worth, in degrees of freedom.
 BELIEF = 0.5
@@ -35,12 +35,11 @@ class Part:
     local: bool = False
 
 
-def nearness(positions: Floats) -> Floats:
+def nearness(positions: Floats) -> Reals:
     """exp(−d²/2) between all rows of (days, axes)."""
     half, ones = -0.5 * (positions**2).sum(axis=1), np.ones(len(positions))
     exponent: Floats = np.column_stack([positions, half, ones]) @ np.vstack([positions.T, ones, half])
-    np.exp(exponent, out=exponent)
-    return exponent
+    return np.exp(exponent, dtype=np.float32)
 
 
 def covariance(parts: Sequence[Part], weather_nearness: Floats) -> Floats:
