@@ -109,4 +109,4 @@ def from_wall(wall: Ints, zone: str) -> Ints:
 
 def _seconds(times: pd.DatetimeIndex) -> Ints:
     """Since 1970, in UTC if the times have a zone."""
-    return times.values.astype("datetime64[s]").view(np.int64)
+    return times.to_numpy("datetime64[s]").view(np.int64)

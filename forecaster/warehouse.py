@@ -4,26 +4,41 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from functools import wraps
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, Self, TypeVar, cast
 
-from forecaster import baselines as baselining
-from forecaster import forecasting, loading, marts, operations, planning, priors, querying, validation
-from forecaster.operations import restore as restore
+import forecaster
 from forecaster.storage.creation import start_folder
 from forecaster.storage.store import PATIENCE, Store
+
+if TYPE_CHECKING:
+    import forecaster.baselines
+    import forecaster.forecasting
+    import forecaster.loading
+    import forecaster.marts
+    import forecaster.operations
+    import forecaster.planning
+    import forecaster.priors
+    import forecaster.querying
+    import forecaster.validation
 
 Options = ParamSpec("Options")
 Result = TypeVar("Result")
 
 
-def _verb(
-    function: Callable[Concatenate[Store, Options], Result],
-) -> Callable[Concatenate["Warehouse", Options], Result]:
-    @wraps(function)
-    def method(warehouse: "Warehouse", /, *args: Options.args, **kwargs: Options.kwargs) -> Result:
-        return function(warehouse.store, *args, **kwargs)
+class _Verb(Generic[Options, Result]):
+    """A stage's function as a method. The stage is imported on first use, so commands start quickly."""
 
-    return method
+    def __init__(self, find: Callable[[], Callable[Concatenate[Store, Options], Result]]) -> None:
+        self._find = find
+
+    def __get__(self, warehouse: "Warehouse | None", owner: type) -> Callable[Options, Result]:
+        function = self._find()
+
+        @wraps(function)
+        def method(warehouse: "Warehouse", /, *args: Options.args, **kwargs: Options.kwargs) -> Result:
+            return function(warehouse.store, *args, **kwargs)
+
+        return cast(Callable[Options, Result], method.__get__(warehouse, owner))
 
 
 class Warehouse:
@@ -32,46 +47,46 @@ class Warehouse:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    load = _verb(loading.load)
-    load_weather = _verb(forecasting.load_weather)
-    validate = _verb(validation.validate)
-    findings = _verb(validation.findings)
-    decisions = _verb(validation.decisions)
-    accept = _verb(validation.accept)
-    reject = _verb(validation.reject)
-    exclude = _verb(validation.exclude)
-    correct = _verb(validation.correct)
-    undo = _verb(validation.undo)
+    load = _Verb(lambda: forecaster.loading.load)
+    load_weather = _Verb(lambda: forecaster.forecasting.load_weather)
+    validate = _Verb(lambda: forecaster.validation.validate)
+    findings = _Verb(lambda: forecaster.validation.findings)
+    decisions = _Verb(lambda: forecaster.validation.decisions)
+    accept = _Verb(lambda: forecaster.validation.accept)
+    reject = _Verb(lambda: forecaster.validation.reject)
+    exclude = _Verb(lambda: forecaster.validation.exclude)
+    correct = _Verb(lambda: forecaster.validation.correct)
+    undo = _Verb(lambda: forecaster.validation.undo)
 
-    define = _verb(marts.define)
-    forecast = _verb(forecasting.forecast)
-    backtest = _verb(forecasting.backtest)
-    stored_run = _verb(forecasting.stored_run)
-    replay = _verb(forecasting.replay)
+    define = _Verb(lambda: forecaster.marts.define)
+    forecast = _Verb(lambda: forecaster.forecasting.forecast)
+    backtest = _Verb(lambda: forecaster.forecasting.backtest)
+    stored_run = _Verb(lambda: forecaster.forecasting.stored_run)
+    replay = _Verb(lambda: forecaster.forecasting.replay)
 
-    sql = _verb(querying.sql)
-    whatif = _verb(planning.whatif)
-    neighbours = _verb(planning.neighbours)
-    explain = _verb(planning.explain)
-    totals = _verb(planning.totals)
-    paths = _verb(planning.paths)
-    set_prior = _verb(priors.set_prior)
+    sql = _Verb(lambda: forecaster.querying.sql)
+    whatif = _Verb(lambda: forecaster.planning.whatif)
+    neighbours = _Verb(lambda: forecaster.planning.neighbours)
+    explain = _Verb(lambda: forecaster.planning.explain)
+    totals = _Verb(lambda: forecaster.planning.totals)
+    paths = _Verb(lambda: forecaster.planning.paths)
+    set_prior = _Verb(lambda: forecaster.priors.set_prior)
 
-    fit_baseline = _verb(baselining.fit_baseline)
-    savings = _verb(baselining.savings)
-    baselines = _verb(baselining.baselines)
-    stored_savings = _verb(baselining.stored_savings)
-    list_savings = _verb(baselining.list_savings)
+    fit_baseline = _Verb(lambda: forecaster.baselines.fit_baseline)
+    savings = _Verb(lambda: forecaster.baselines.savings)
+    baselines = _Verb(lambda: forecaster.baselines.baselines)
+    stored_savings = _Verb(lambda: forecaster.baselines.stored_savings)
+    list_savings = _Verb(lambda: forecaster.baselines.list_savings)
 
-    schedule = _verb(operations.schedule)
-    run = _verb(operations.run)
-    status = _verb(operations.status)
-    published = _verb(operations.published)
-    scorecard = _verb(operations.scorecard)
-    adjust = _verb(operations.adjust)
-    withdraw = _verb(operations.withdraw)
-    adjustments = _verb(operations.adjustments)
-    backup = _verb(operations.backup)
+    schedule = _Verb(lambda: forecaster.operations.schedule)
+    run = _Verb(lambda: forecaster.operations.run)
+    status = _Verb(lambda: forecaster.operations.status)
+    published = _Verb(lambda: forecaster.operations.published)
+    scorecard = _Verb(lambda: forecaster.operations.scorecard)
+    adjust = _Verb(lambda: forecaster.operations.adjust)
+    withdraw = _Verb(lambda: forecaster.operations.withdraw)
+    adjustments = _Verb(lambda: forecaster.operations.adjustments)
+    backup = _Verb(lambda: forecaster.operations.backup)
 
     def close(self) -> None:
         self.store.close()

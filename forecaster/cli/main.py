@@ -1,5 +1,7 @@
 """The `forecaster` command."""
 
+import atexit
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -31,6 +33,9 @@ class _Commands(click.Group):
                 formatter.write_dl(rows)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Collecting garbage among the libraries' objects, as they load and again at exit, takes 0.15 s.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         for module in pkgutil.iter_modules(commands.__path__):
             import_module(f"{commands.__name__}.{module.name}")
         return super().main(*args, **kwargs)

@@ -160,17 +160,10 @@ def unchanged_since(db: Connection, layout: Layout, member: Member, version: int
     """Of some cached rows, the days that are the same at `version` and now."""
     if not cached or not tables.is_built(db, layout, member):
         return {}
-    if changed := first_change(db, layout, member, version):
-        cached = take(cached, cached["serial_day"] < changed[1])
+    changed = earliest_change(member, changes_after(db, version, [one.id for one in member.series]))
+    if changed is not None:
+        cached = take(cached, cached["serial_day"] < replace(layout.grid, seconds=DAY).step_at(changed))
     return cached if length(cached) else {}
-
-
-def first_change(db: Connection, layout: Layout, member: Member, version: int) -> tuple[int, int] | None:
-    """The serial step and day from which a member's rows may differ from those at `version`."""
-    instant = earliest_change(member, changes_after(db, version, [one.id for one in member.series]))
-    if instant is None:
-        return None
-    return layout.grid.step_at(instant), replace(layout.grid, seconds=DAY).step_at(instant)
 
 
 @cache

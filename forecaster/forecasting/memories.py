@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from forecaster import marts
 from forecaster.arrays import length
-from forecaster.forecasting.extracts import first_change, memory_on, prior_for, save_cache
+from forecaster.forecasting.extracts import memory_on, prior_for, save_cache
 from forecaster.forecasting.questions import default_origin, no_history
 from forecaster.forecasting.shelves import Shelf
 from forecaster.marts import Layout, Mart, Member, tables
@@ -62,9 +62,8 @@ def resumed(store: Store, db: Connection, mart: Mart, member: Member) -> Iterato
     layout, known = mart.layout, None
     version, last = _last_read.take(store, _key(layout, member)) or (0, None)
     # Another thread may have left one from after this snapshot.
-    if last and version <= mart.version:
-        changed = first_change(db, layout, member, version) if version < mart.version else None
-        known = last.before(*changed) if changed else last
+    if last and mart.settled <= version <= mart.version:
+        known = last.before(*mart.replaced[member.name]) if member.name in mart.replaced else last
     memory = memory_on(db, layout, member, prior_for(db, layout, member, mart.version), known)
     yield memory
     if read := memory.recollection():

@@ -83,7 +83,7 @@ def to_frame(model: str, zone: str, runs: Sequence[Run], name_series: bool = Fal
     columns: dict[str, Any] = {"series": _per_row(runs, [run.series for run in runs])} if name_series else {}
     columns["time"] = to_local(rows["time"], zone)
     columns |= {name: rows[name] for name in ("mean", "support", *map(column_name, runs[0].levels))}
-    frame = pd.DataFrame(columns)
+    frame = pd.DataFrame(columns, copy=False)
     reasons = list(dict.fromkeys(reason for run in runs for reason in run.reasons))
     frame.attrs = {
         "run": runs[0].number,

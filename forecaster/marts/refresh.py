@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -27,11 +27,17 @@ Stale = list[tuple[Member, int | None]]
 
 @dataclass(frozen=True)
 class Mart:
-    """A mart that is up to date as of `version`. `steps` has the serial steps of each member's rows."""
+    """A mart that is up to date as of `version`. `steps` has the serial steps of each member's rows.
+
+    Rows that were read at the version `settled` or later still hold, except those that this refresh
+    `replaced`: by member, from a serial step and its day on.
+    """
 
     layout: Layout
     version: int
     steps: Mapping[str, range]
+    settled: int
+    replaced: Mapping[str, tuple[int, int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,8 @@ def fresh(store: Store, model: str) -> Iterator[tuple[Connection, Mart]]:
 def _survey(db: Connection, definitions: Definitions, model: str) -> _Survey:
     layout = Layout.resolve(definitions, definitions.model(model), all_series(db))
     spans, version = tables.spans(db, layout), newest_version(db)
-    mart = Mart(layout, version, {name: span.steps for name, span in spans.items()})
+    settled = max((span.version for span in spans.values()), default=version + 1)
+    mart = Mart(layout, version, {name: span.steps for name, span in spans.items()}, settled)
     return _Survey(mart, _stale(db, layout, spans, version))
 
 
@@ -80,11 +87,13 @@ def _caught_up(db: Connection, definitions: Definitions, survey: _Survey) -> Mar
         register(db, definitions)
         tables.create(db, layout)
         version = newest_version(db)
+    replaced: dict[str, tuple[int, int]] = {}
     for batch in _batches(layout, survey.stale):
         rewrites = _rewrites(db, layout, batch, steps)
         tables.write(db, layout, rewrites, version)
         steps |= {rewrite.member.name: rewrite.steps for rewrite in rewrites}
-    return Mart(layout, version, steps)
+        replaced |= {one.member.name: one.first_replaced for one in rewrites if one.first_replaced}
+    return Mart(layout, version, steps, survey.mart.settled, replaced)
 
 
 def _stale(db: Connection, layout: Layout, spans: Mapping[str, Span], version: int) -> Stale:

@@ -27,6 +27,12 @@ class Rewrite:
     rows: Columns
     outdated: Columns
 
+    @property
+    def first_replaced(self) -> tuple[int, int] | None:
+        """Its serial step and day."""
+        row = self.outdated
+        return (int(row["serial_step"][0]), int(row["serial_day"][0])) if length(row) else None
+
 
 def kinds_of(member: Member) -> str:
     """A kind can become known after the mart was built, and changes how readings are resampled."""

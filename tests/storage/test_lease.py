@@ -83,3 +83,10 @@ def test_the_database_cannot_reach_files(wh, tmp_path):
     copy = f"COPY (SELECT 1) TO '{tmp_path / 'out.csv'}'"
     with pytest.raises(duckdb.PermissionException), wh.store.writing() as db:
         db.execute(copy)
+
+
+def test_a_snapshot_is_taken_when_reading_begins(tmp_path):
+    with forecaster.create(tmp_path, timezone="UTC") as wh, wh.store.reading() as snapshot:
+        with wh.store.writing() as db:
+            version = next_version(db, "test")
+        assert newest_version(snapshot) < version

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import forecaster
 from forecaster.cli.main import main
 from forecaster.cli.options import (
     EXISTING_FILE,
@@ -24,6 +25,7 @@ from forecaster.cli.plotting import plot_option
 if TYPE_CHECKING:
     import pandas as pd
 
+    import forecaster.charts
     from forecaster import Warehouse
 
 
@@ -131,10 +133,8 @@ def _present(
     output: Path | None,
     plot: Path | None,
 ) -> None:
-    from forecaster import charts
-
     if for_people(output_format, output):
-        click.echo(charts.terminal_forecast(warehouse, frame))
+        click.echo(forecaster.charts.terminal_forecast(warehouse, frame))
     else:
         show(frame, output_format, output)
         for reason in frame.attrs["reasons"]:
@@ -142,4 +142,4 @@ def _present(
     for series, error in frame.attrs["failed"].items():
         note(f"No forecast of {series!r}: {error}")
     if plot:
-        charts.save(charts.forecast(warehouse, frame), plot)
+        forecaster.charts.save(forecaster.charts.forecast(warehouse, frame), plot)
