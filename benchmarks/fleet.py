@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -43,10 +44,10 @@ def meters(hourly, numbers):
 def rounds(folder, model, count, first):
     """The median round, after one that starts the workers."""
     hourly = network()
+    columns = (meters(hourly, [number]) for number in range(count))
     newest = pd.concat(
-        [meters(hourly, [number])[first:][: ROUNDS + 1].copy() for number in range(count)], axis=1
+        [one[first:][: ROUNDS + 1].copy() for one in chain(columns, [hourly[["temperature"]]])], axis=1
     )
-    newest["temperature"] = hourly["temperature"]
     with forecaster.open(folder) as warehouse:
 
         def one_round(number):

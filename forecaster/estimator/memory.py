@@ -85,7 +85,7 @@ class Memory:
         wanted = [Side("serial_step", first, end - 1)]
         if not self._reaches(first):
             return self.recall(wanted, self.columns)
-        if not self.loaded and (following := int(self._held["serial_step"][-1]) + 1) < end:
+        if not self._holds_all and (following := int(self._held["serial_step"][-1]) + 1) < end:
             newer = self.recall([Side("serial_step", following, end - 1)], self.columns)
             self._held = stack([self._held, newer])
         return cut(self._held, wanted, self.columns)
@@ -99,7 +99,7 @@ class Memory:
 
     def recollection(self) -> Recollection | None:
         """What the next forecast would read again."""
-        if self._needed_from is None or self.loaded:
+        if self._needed_from is None or self._holds_all:
             return None
         rows = cut(self._held, [Side("serial_step", self._needed_from)], self.columns)
         cached = stack([self._past, self._fitted])
@@ -108,7 +108,7 @@ class Memory:
 
     def extent(self, before: int = EVER.stop) -> Extent | None:
         """Of the steps that start before an instant; None if none of them has a target."""
-        if not self.loaded:
+        if not self._holds_all:
             (found,) = self.db.execute(
                 f"""SELECT min(serial_day), max(serial_day), max(serial_step) FROM {self.mart}
                 WHERE series = {literal(self.series)} AND target IS NOT NULL
@@ -156,10 +156,16 @@ class Memory:
         owner = {"series": np.array(self.series, object), "settings": np.array(self._settings)}
         return rows | {name: np.full(length(rows), value) for name, value in owner.items()}
 
+    @property
+    def _holds_all(self) -> bool:
+        return self._held_from == EVER.start
+
     def _reaches(self, step: int) -> bool:
         """Whether the rows at hand hold a step, or are worth extending to it."""
         count = length(self._held)
-        return self.loaded or bool(count and self._held_from <= step <= self._held["serial_step"][-1] + count)
+        return self._holds_all or bool(
+            count and self._held_from <= step <= self._held["serial_step"][-1] + count
+        )
 
     def _add(self, parts: list[Columns]) -> None:
         steps = [self._past] if length(self._past) else []

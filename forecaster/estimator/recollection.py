@@ -1,6 +1,6 @@
 """What a memory starts from, so that it need not read it: an extract, or what the last forecast read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from forecaster.arrays import Columns, take
 
@@ -9,10 +9,13 @@ EVER = range(-(2**40), 2**40)
 
 @dataclass(frozen=True)
 class Recollection:
-    """`rows` are all the mart's from `first_step` to their last; `cached` all the cache's for `days`."""
+    """`rows` are all the mart's from `first_step` to their last; `cached` all the cache's for `days`.
 
-    rows: Columns = field(default_factory=dict)
-    cached: Columns = field(default_factory=dict)
+    By default both are whole.
+    """
+
+    rows: Columns
+    cached: Columns
     first_step: int = EVER.start
     days: range = EVER
 

@@ -13,7 +13,7 @@ Extract = TypeVar("Extract")
 Result = TypeVar("Result")
 
 # Enough to keep a worker busy while the next batch is read, and few enough to bound memory.
-QUEUED_PER_WORKER = 16
+QUEUED_PER_WORKER = 24
 # Longer than the gap between 15-minute rounds, which then find their workers warm.
 IDLE_SECONDS = 1200
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -25,11 +25,12 @@ def fan_out(
     *,
     workers: int | None = None,
     cluster: str | None = None,
+    together: int = 1,
 ) -> Iterator[Result]:
     """`function` of each extract, in order. Extracts are drawn only as workers need them.
 
     There is one local worker per core unless `workers` says otherwise; a lone extract needs none.
-    `cluster` is the address of a Dask scheduler.
+    `cluster` is the address of a Dask scheduler. Extracts that are sent `together` share their equal arrays.
     """
     if workers is not None and workers < 1:
         raise ForecasterError(f"workers = {workers!r} must be at least 1.")
@@ -40,14 +41,14 @@ def fan_out(
         yield from map(function, extracts)
         return
     with _on_cluster(cluster) if cluster else _on_processes(workers or 1) as (executor, size):
-        pending: deque[Future[Result]] = deque()
+        pending: deque[Future[list[Result]]] = deque()
         try:
-            for extract in extracts:
-                pending.append(executor.submit(function, extract))
-                if len(pending) >= QUEUED_PER_WORKER * size:
-                    yield pending.popleft().result()
+            while parcel := list(islice(extracts, together)):
+                pending.append(executor.submit(_of_each, function, parcel))
+                if len(pending) * together >= QUEUED_PER_WORKER * size:
+                    yield from pending.popleft().result()
             while pending:
-                yield pending.popleft().result()
+                yield from pending.popleft().result()
         except BrokenExecutor as error:
             raise ForecasterError(
                 "A worker process died, perhaps for lack of memory. Try fewer `workers`."
@@ -55,6 +56,10 @@ def fan_out(
         finally:
             for future in pending:
                 future.cancel()
+
+
+def _of_each(function: Callable[[Extract], Result], extracts: list[Extract]) -> list[Result]:
+    return [function(extract) for extract in extracts]
 
 
 def _cores() -> int:

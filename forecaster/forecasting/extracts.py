@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, TypeVar
 from uuid import uuid4
 
@@ -13,7 +13,7 @@ from forecaster.errors import ForecasterError
 from forecaster.forecasting.assumptions import Known
 from forecaster.forecasting.questions import Request, gather, no_history
 from forecaster.marts import Layout, Mart, Member, tables
-from forecaster.marts.rows import earliest_change, steps_of
+from forecaster.marts.rows import condition_rows, earliest_change, steps_of
 from forecaster.storage.store import Store, connect
 from forecaster.storage.tables import Connection, literal, registered
 from forecaster.storage.versions import changes_after, newest_version
@@ -29,11 +29,14 @@ ROWS_PER_BATCH = 600_000
 
 @dataclass(frozen=True)
 class Extract:
-    """`layout` has this member alone. `cached` is the part of stage 1's cache that belongs to it."""
+    """`layout` has this member alone. `cached` is the part of stage 1's cache that belongs to it.
+
+    `values` may lack the calendar's columns, which are quicker to work out than to read and send.
+    """
 
     layout: Layout
     version: int
-    rows: Columns
+    values: Columns
     cached: Columns
     prior: "Prior | None"
 
@@ -43,7 +46,12 @@ class Extract:
 
     @property
     def steps(self) -> range:
-        return steps_of(self.rows)
+        return steps_of(self.values)
+
+    @cached_property
+    def rows(self) -> Columns:
+        steps = self.steps
+        return condition_rows(self.layout, steps.start, steps.stop, {}) | self.values if steps else {}
 
     @contextmanager
     def opened(self) -> Iterator["Memory"]:
@@ -87,7 +95,7 @@ def chosen(layout: Layout, series: str | None) -> Sequence[Member]:
 
 def read_extracts(db: Connection, mart: Mart, members: Sequence[Member]) -> list[Extract]:
     names, layout = [member.name for member in members], mart.layout
-    rows, cached = tables.read(db, layout, names), tables.read_cache(db, layout, names)
+    rows, cached = tables.read_values(db, layout, members, mart.steps), tables.read_cache(db, layout, names)
     return [
         Extract(
             replace(layout, members=(member,)),

@@ -73,7 +73,9 @@ def forecast(
         outcomes = [_in_place(store, db, mart, members[0], request, start, levels)] if quick else []
     if not quick:
         tasks = _tasks(store, mart, members, request, start, levels)
-        answers = fan_out(_on_extract, tasks, workers=workers, cluster=cluster)
+        answers = fan_out(
+            _on_extract, tasks, workers=workers, cluster=cluster, together=min(len(members) // 32 + 1, 6)
+        )
         outcomes = [_cached(store, outcome) for outcome in progress(answers, "Forecasting", len(members))]
 
     runs = [outcome.run for outcome in outcomes if isinstance(outcome.run, Run)]

@@ -1,18 +1,21 @@
 """Mart rows from readings, with no database: for a refresh, a replay, future steps or a baseline."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
 from forecaster.arrays import Columns, Floats, Ints, length
 from forecaster.errors import ForecasterError
 from forecaster.marts import axes, resampling
+from forecaster.marts.grid import Grid
 from forecaster.marts.layout import Layout, Member
+from forecaster.storage.calendar import Calendar
 from forecaster.storage.readings import Readings
 from forecaster.storage.series import Series
 from forecaster.times import HOUR, to_text
 
-MOST_STEPS = 5_000_000
+MOST_STEPS, MOST_STEPS_REMEMBERED = 5_000_000, 120_000
 
 ReadingsById = Mapping[int, Readings]
 
@@ -34,9 +37,19 @@ def condition_rows(
     layout: Layout, first: int, end: int, drivers: Mapping[str, Floats], previous: Columns | None = None
 ) -> Columns:
     """Every axis of the steps in [first, end). The drivers' averages go on from the row `previous`."""
-    rows = axes.calendar_axes(layout.grid, layout.calendar, np.arange(first, end))
+    make = _calendar_rows if end - first <= MOST_STEPS_REMEMBERED else _calendar_rows.__wrapped__
+    rows = dict(make(layout.grid, layout.calendar, first, end))
     for driver, values in drivers.items():
         rows |= axes.driver_axes(driver, values, layout.grid.seconds, previous)
+    return rows
+
+
+@lru_cache(8)
+def _calendar_rows(grid: Grid, calendar: Calendar, first: int, end: int) -> Columns:
+    """The members of a fleet mostly ask for the same steps."""
+    rows = axes.calendar_axes(grid, calendar, np.arange(first, end))
+    for values in rows.values():
+        values.flags.writeable = False
     return rows
 
 

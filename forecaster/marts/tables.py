@@ -1,6 +1,6 @@
 """The stored form of a mart: its table, and the record of how far each member's rows are up to date."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,6 +71,27 @@ def read(
     bounds = ((">=", first), ("<", end))
     filters = "".join(f" AND serial_step {sign} {int(step)}" for sign, step in bounds if step is not None)
     return _by_member(db, layout.table, list(members), filters)
+
+
+def read_values(
+    db: Connection, layout: Layout, members: Sequence[Member], steps: Mapping[str, range]
+) -> dict[str, Columns]:
+    """As `read`, with `serial_step` in place of all the columns that follow from the clock.
+
+    Members with the same drivers and steps differ only in their target, and share the other arrays.
+    """
+
+    def read_only(columns: Iterable[str], names: list[str]) -> dict[str, Columns]:
+        listed = ", ".join(map(quoted, ["series", "serial_step", *columns]))
+        return _by_member(db, f"(SELECT {listed} FROM {layout.table})", names) if names else {}
+
+    firsts: dict[Hashable, str] = {}
+    twins = {
+        one.name: firsts.setdefault((steps[one.name], *one.drivers.values()), one.name) for one in members
+    }
+    whole = read_only(axes.value_columns(layout.model.drivers), list(firsts.values()))
+    targets = read_only(["target"], [name for name, twin in twins.items() if name != twin])
+    return whole | {name: whole[twins[name]] | {"target": rows["target"]} for name, rows in targets.items()}
 
 
 def read_cache(db: Connection, layout: Layout, members: Collection[str]) -> dict[str, Columns]:
