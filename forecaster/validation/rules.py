@@ -1,16 +1,17 @@
 """Running the rule checks on what has changed: an extract of each series goes in, findings come out."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
+from forecaster.arrays import Ints
 from forecaster.maths.faults import REACH_AHEAD, REACH_BACK, Fault, Traits, find_faults
 from forecaster.resources import sql_text
 from forecaster.storage.readings import Readings, current
 from forecaster.storage.series import Series
 from forecaster.storage.tables import Connection, among
-from forecaster.times import DAY, to_wall
+from forecaster.times import DAY, HOUR, to_wall
 from forecaster.validation.ledger import Revision, reopen
 
 ROWS_PER_BATCH = 2_000_000
@@ -34,8 +35,14 @@ def judge(series: Series, zone: str, readings: Readings, since: int) -> list[Fau
     """The faults in an extract that start at or after `since`. It touches no database."""
     unit = series.unit or ""
     possible = _POSSIBLE.get(unit, Traits.possible)
-    traits = Traits(unit, series.kind, possible, unit == "W/m²", partial(to_wall, zone=zone))
+    traits = Traits(unit, series.kind, possible, unit == "W/m²", partial(_hours_ahead, zone))
     return find_faults(readings.time, readings.seconds, readings.value, traits, since)
+
+
+@lru_cache(16)
+def _hours_ahead(zone: str, days: range) -> Ints:
+    noons: Ints = np.array(days) * DAY + DAY // 2
+    return (to_wall(noons, zone) - noons) // HOUR
 
 
 def review(db: Connection, zone: str, changed: Mapping[Series, int]) -> Revision:

@@ -188,13 +188,13 @@ def test_a_shifted_clock(site, hours, word):
 
 
 def test_summer_time_is_no_clock_fault_unless_demand_ignores_it(site):
-    def to_wall(instants):
-        return instants + 3600 * (instants >= site.time[1440])
+    def summer_time(days):
+        return 1 * (86400 * (np.array(days) + 0.5) >= site.time[1440])
 
-    assert [one.check for one in site.faults(kind="rate", to_wall=to_wall)] == ["clock"]
-    assert site.faults(site.temperature, kind="state", to_wall=to_wall) == []
+    assert [one.check for one in site.faults(kind="rate", hours_ahead=summer_time)] == ["clock"]
+    assert site.faults(site.temperature, kind="state", hours_ahead=summer_time) == []
     site.heat[1440:] = np.roll(site.heat, -1)[1440:]
-    assert site.faults(kind="rate", to_wall=to_wall) == site.faults(to_wall=to_wall) == []
+    assert site.faults(kind="rate", hours_ahead=summer_time) == site.faults(hours_ahead=summer_time) == []
 
 
 def test_a_lasting_change_of_level(site):

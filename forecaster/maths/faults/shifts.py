@@ -36,8 +36,7 @@ def find_clock_shifts(trace: Trace) -> Iterator[Fault]:
     """A week whose daily pattern is that of the week before, an hour early or late."""
     if trace.days <= 2 * WEEK or trace.seconds.min() > HOUR:
         return
-    noons = (trace.first_day + np.arange(trace.days)) * DAY + DAY // 2
-    offsets = (trace.traits.to_wall(noons) - noons) // HOUR
+    offsets = trace.traits.hours_ahead(range(trace.first_day, trace.first_day + trace.days))
     shapes = _daily_shapes(trace)
     # People follow the local clock and weather follows the sun; of an unknown kind, either may hold.
     if trace.traits.kind in ("rate", "amount"):

@@ -35,7 +35,8 @@ class Traits:
     kind: str | None = None
     possible: tuple[float, float] = (-np.inf, np.inf)
     daylight: bool = False  # cannot be zero for days on end
-    to_wall: Callable[[Ints], Ints] = np.asarray  # instants, as the local clock shows them
+    # The hours by which the local clock is ahead of UTC on each of some days.
+    hours_ahead: Callable[[range], Ints] = np.zeros_like
 
 
 class Trace:
