@@ -25,7 +25,7 @@ DATES = month_and_day(np.arange(YEAR_DAYS))
 
 def read_typical(source: Any, member: Member, zone: str) -> Typical:
     """Daily values from a frame or file with `time` and some of the drivers, dated in any years."""
-    table = read_table(source, _without_clock_changes(zone))
+    table = read_table(source, _without_clock_changes(zone), names=member.drivers)
     names = [name for name in member.drivers if name in table and table[name].dtype.kind == "f"]
     if not names:
         raise ForecasterError(

@@ -79,6 +79,15 @@ def pairs_option(*flags: str, metavar: str = "NAME=VALUE", help: str) -> Callabl
     return click.option(*flags, multiple=True, callback=_pairs, metavar=metavar, help=help)
 
 
+def with_spelling_options(command: Command) -> Command:
+    """Add --timezone, --date-order and --decimal."""
+    orders, marks = click.Choice(["dmy", "mdy", "ymd"]), click.Choice([".", ","])
+    command = click.option("--decimal", type=marks, help="For numbers such as 1.234.")(command)
+    command = click.option("--date-order", type=orders, help="For dates such as 01/02/2027.")(command)
+    zone_help = "Of times with no offset.  [default: the warehouse's]"
+    return click.option("--timezone", metavar="ZONE", help=zone_help)(command)
+
+
 def with_fleet(command: Command) -> Command:
     """Add --workers and --cluster."""
     workers_help = "Processes for a model with many series.  [default: one per core]"

@@ -46,15 +46,15 @@ def given_readings(times: Ints, values: Floats, lone_seconds: int, zone: str) ->
 
 def read_scenario(db: Connection, scenario: Any, layout: Layout) -> Mapping[str, Readings]:
     """By driver, or by series where each target has a driver of its own."""
-    table = read_table(scenario, layout.zone)
-    times = to_instants(table["time"], layout.zone)
-    order = np.argsort(times, kind="stable")
     drivers = {
         key: one
         for member in layout.members
         for name, one in member.drivers.items()
         for key in (name, one.name)
     }
+    table = read_table(scenario, layout.zone, names=drivers)
+    times = to_instants(table["time"], layout.zone)
+    order = np.argsort(times, kind="stable")
     offered = [str(column) for column in table.columns if column != "time"]
     missing = [name for name, one in layout.members[0].drivers.items() if not {name, one.name} & set(offered)]
     # Other columns are harmless, unless one may be a missing driver misspelt.

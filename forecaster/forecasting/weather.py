@@ -57,13 +57,22 @@ def load_weather(
     issued: When | None = None,
     issued_column: str = "issued",
     columns: Mapping[str, str] | None = None,
+    timezone: str | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
 ) -> WeatherReport:
     """Store weather forecasts from a frame or file with `issued`, `time`, and a column for each series.
 
     For a single issue, give `issued` in place of that column. `columns` maps columns to series' names.
+    The last three options are as for `load`, and are not remembered.
     """
     zone = store.zone
-    table = read_table(source, zone, times=("time",) if issued else ("time", issued_column))
+    with store.reading() as db:
+        known = columns or all_series(db)
+    dated = ("time",) if issued else ("time", issued_column)
+    table = read_table(
+        source, timezone or zone, times=dated, names=known, date_order=date_order, decimal=decimal
+    )
     times = to_instants(table["time"], zone)
     issues = (
         np.full(len(table), to_instant(issued, zone, "issued"))

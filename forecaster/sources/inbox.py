@@ -24,6 +24,7 @@ _DRAFT_STARTS = (".", "~")
 _DRAFT_ENDS = (".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", "thumbs.db", "desktop.ini")
 _TEXT_ENDS = (".csv", ".tsv", ".txt")
 _FILE_KEYS = ("sheet", "encoding")
+_WEATHER_KEYS = ("columns", "issued_column", "timezone", "date_order", "decimal")
 
 
 class Inbox:
@@ -31,7 +32,7 @@ class Inbox:
 
     def __init__(self, settings: Settings) -> None:
         self.weather = settings.choice("holds", ("readings", "weather forecasts"), "readings") != "readings"
-        option_keys = ("columns", "issued_column") if self.weather else (*LOAD_KEYS, *_FILE_KEYS)
+        option_keys = _WEATHER_KEYS if self.weather else (*LOAD_KEYS, *_FILE_KEYS)
         settings.allow("type", "folder", "pattern", "holds", "settle", *option_keys)
         self.folder, self.pattern = settings.text("folder", "inbox"), settings.text("pattern", "*")
         self.settle = settings.seconds("settle") or SETTLE

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+from forecaster import ForecasterError
 from forecaster.demo import simulation
 from forecaster.maths.weather import Climate, forecast_error
 
@@ -62,3 +63,24 @@ def test_measured_errors_replace_the_guess_lead_by_lead():
     errors = 1 + np.random.default_rng(0).normal(size=4000) * np.where(hours > 10, 2, 0.5)
     bias, sd = forecast_error(np.array([3.0, 30, 2000]), hours, errors, issues, spread=4)
     assert [bias, *sd] == pytest.approx([1, 0.5, 2, 4], rel=0.06)
+
+
+def test_a_weather_file_as_a_german_spreadsheet_saves_it(plant, truth, tmp_path):
+    wh, file = plant(truth[:100]), tmp_path / "weather.csv"
+    file.write_text("Issued;Time;TEMPERATURE\n11.01.2027 05:00;12.01.2027 23:00;-1,5\n", encoding="utf-8")
+    with pytest.raises(ForecasterError, match="date_order"):
+        wh.load_weather(file)
+    wh.load_weather(file, date_order="dmy", timezone="UTC")
+    with file.open("a", encoding="utf-8") as more:
+        more.write("11.01.2027 05:00;13.01.2027 00:00;-2\n")
+    assert wh.load_weather(file, timezone="+0").stored == 1
+    stored = wh.sql("SELECT issued, time, value FROM weather_forecasts ORDER BY time")
+    assert stored["value"].tolist() == [-1.5, -2]
+    assert stored["issued"].tolist() == [pd.Timestamp("2027-01-11 05:00", tz="UTC")] * 2
+    assert stored["time"][1] == pd.Timestamp("2027-01-13", tz="UTC")
+
+
+def test_a_scenario_may_spell_a_driver_in_another_case(plant, truth):
+    wh, scenario = plant(truth[:500]), truth[500:][["time", "temperature"]]
+    given = wh.forecast("m", scenario=scenario.rename(columns=str.title))
+    assert given.equals(wh.forecast("m", scenario=scenario))

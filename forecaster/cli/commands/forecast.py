@@ -17,6 +17,7 @@ from forecaster.cli.options import (
     with_fleet,
     with_forecast_options,
     with_output,
+    with_spelling_options,
     with_warehouse,
 )
 from forecaster.cli.output import for_people, note, show
@@ -120,6 +121,7 @@ def backtest(
     "--issued-column", default="issued", show_default=True, help="The column with the time of issue."
 )
 @pairs_option("--columns", metavar="COLUMN=SERIES", help="[default: every column named like a series]")
+@with_spelling_options
 @with_warehouse
 def load_weather(warehouse: "Warehouse", file: Path, **options: Any) -> None:
     """Store weather forecasts from FILE, with their time of issue."""

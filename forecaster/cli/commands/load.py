@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forecaster.cli.main import main
-from forecaster.cli.options import pairs_option, with_warehouse
+from forecaster.cli.options import pairs_option, with_spelling_options, with_warehouse
 from forecaster.cli.output import show
 
 if TYPE_CHECKING:
@@ -48,7 +48,6 @@ def _registers(_context: click.Context, _parameter: click.Parameter, texts: tupl
 @click.option(
     "--series-column", multiple=True, callback=_several, metavar="COLUMN", help="It names each row's series."
 )
-@click.option("--timezone", metavar="ZONE", help="Of times with no offset.  [default: the warehouse's]")
 @click.option("--labels", type=click.Choice(["start", "end"]), help="Which end of its interval a time is.")
 @click.option(
     "--cumulative",
@@ -57,8 +56,7 @@ def _registers(_context: click.Context, _parameter: click.Parameter, texts: tupl
     metavar="SERIES",
     help="A meter's register; or all, or none.",
 )
-@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2027.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="For numbers such as 1.234.")
+@with_spelling_options
 @click.option("--interval", metavar="DURATION", help="The length of every reading, such as 15min.")
 @click.option(
     "--sheet", multiple=True, callback=_several, metavar="NAME", help="[default: all that hold readings]"

@@ -89,7 +89,8 @@ def settle_order(dates: Sequence[str], given: str | None, remembered: str | None
     example = next((text for text in unsettled if day_number(text, one) != day_number(text, other)), dates[0])
     raise ForecasterError(
         f"{where}: the date {example!r} can be read with day and month in more than one order, and no "
-        f"other date tells which. Give `date_order`: {' or '.join(map(repr, orders))}."
+        "other date tells which. Write the year first, or load with `date_order`: "
+        f"{' or '.join(map(repr, orders))}."
     )
 
 

@@ -116,7 +116,7 @@ def _customary_mark(table: Table, column: Column) -> str | None:
     row = int(np.argmax(column.codes == column.texts.index(unclear[0])))
     raise ForecasterError(
         f"{table.place(row, column)} may have a decimal mark or a thousands mark, and no other number "
-        "tells which. Give `decimal`: '.' or ','."
+        "tells which. Round to two decimals, or load with `decimal`: '.' or ','."
     )
 
 
