@@ -12,6 +12,7 @@ from forecaster.arrays import Columns, length, take
 from forecaster.errors import ForecasterError
 from forecaster.forecasting.assumptions import Known
 from forecaster.forecasting.questions import Request, gather, no_history
+from forecaster.forecasting.verdicts import Spans, called_real
 from forecaster.marts import Layout, Mart, Member, tables
 from forecaster.marts.rows import condition_rows, earliest_change, steps_of
 from forecaster.storage.store import Store, connect
@@ -39,6 +40,7 @@ class Extract:
     values: Columns
     cached: Columns
     prior: "Prior | None"
+    real: Spans = ()
 
     @property
     def member(self) -> Member:
@@ -96,6 +98,7 @@ def chosen(layout: Layout, series: str | None) -> Sequence[Member]:
 def read_extracts(db: Connection, mart: Mart, members: Sequence[Member]) -> list[Extract]:
     names, layout = [member.name for member in members], mart.layout
     rows, cached = tables.read_values(db, layout, members, mart.steps), tables.read_cache(db, layout, names)
+    real = called_real(db, members)
     return [
         Extract(
             replace(layout, members=(member,)),
@@ -103,6 +106,7 @@ def read_extracts(db: Connection, mart: Mart, members: Sequence[Member]) -> list
             rows.get(member.name, {}),
             cached.get(member.name, {}),
             prior_for(db, layout, member, mart.version),
+            real[member.name],
         )
         for member in members
     ]

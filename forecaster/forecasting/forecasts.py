@@ -13,10 +13,10 @@ from forecaster.errors import ForecasterError
 from forecaster.fleet import fan_out
 from forecaster.forecasting import extracts
 from forecaster.forecasting.extracts import Extract
-from forecaster.forecasting.memories import is_warm, resumed
-from forecaster.forecasting.questions import Question, Request, checked_origin, default_origin, gather
+from forecaster.forecasting.memories import Recalled, is_warm, resumed
+from forecaster.forecasting.questions import Question, Request, checked_origin, default_origin
 from forecaster.forecasting.runs import Run, save_runs, to_frame
-from forecaster.forecasting.working import work
+from forecaster.forecasting.working import work, work_in_place
 from forecaster.marts import Layout, Mart, Member
 from forecaster.progress import progress
 from forecaster.quantiles import checked_levels
@@ -106,12 +106,9 @@ def _in_place(
     origin: int,
     levels: tuple[float, ...],
 ) -> _Outcome:
-    layout = mart.layout
-    known = gather(db, mart, [member], request, [origin])[member.name]
-    question = Question(request, origin, mart.steps[member.name], known)
     with resumed(store, db, mart, member) as memory:
-        worked = work(layout, member, memory, question)
-    return _Outcome(layout, member, Run.of(worked, mart.version, levels), memory.unsaved())
+        worked = work_in_place(Recalled(db, mart, member, memory), request, origin)
+    return _Outcome(mart.layout, member, Run.of(worked, mart.version, levels), memory.unsaved())
 
 
 def _tasks(
@@ -130,7 +127,7 @@ def _on_extract(task: tuple[Extract, Question, tuple[float, ...]]) -> _Outcome:
     extract, question, levels = task
     try:
         with extract.opened() as memory:
-            worked = work(extract.layout, extract.member, memory, question)
+            worked = work(extract.layout, extract.member, memory, question, lambda: extract.real)
             return _Outcome(
                 extract.layout, extract.member, Run.of(worked, extract.version, levels), memory.unsaved()
             )

@@ -64,8 +64,10 @@ def reworking(store: Store, run: int) -> Iterator[Working]:
     assumed = {driver: by_driver[driver] for driver in model.drivers}
     request = Request(Duration.parse(header["horizon"], "horizon"))
     with Extract(layout, version, rows, cached, prior).opened() as memory:
-        steps = range(*inputs["steps"])
-        worked = work_on(layout, member, memory, header["origin"], steps, assumed, request)
+        origin, steps = header["origin"], range(*inputs["steps"])
+        # Whatever has been decided since, the newest readings count if they did then.
+        real = [(-(2**40), origin)] if inputs["seen_until"] == origin else []
+        worked = work_on(layout, member, memory, origin, steps, assumed, request, lambda: real)
         yield replace(worked, reasons=tuple(header["reasons"]))
 
 

@@ -57,7 +57,12 @@ class Run:
             for name, one in worked.assumed.items()
         ]
         issued = min((one.issued for one in worked.assumed.values() if one.issued is not None), default=None)
-        inputs = {"levels": levels, "steps": [worked.lead_in, end], "statistic": worked.member.statistic}
+        inputs: dict[str, Any] = {
+            "levels": levels,
+            "steps": [worked.lead_in, end],
+            "statistic": worked.member.statistic,
+        }
+        inputs["seen_until"] = worked.seen_until
         inputs["series"] = [[one.name, one.unit, one.kind] for one in worked.member.series]
         member, reasons = worked.member, list(worked.reasons)
         return cls(

@@ -1,6 +1,6 @@
 """One forecast of one series: assume the drivers, ask the estimator, and say what was lacking."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -10,8 +10,9 @@ import numpy as np
 from forecaster.arrays import Columns, Floats, take
 from forecaster.errors import ForecasterError
 from forecaster.forecasting.assumptions import SOURCES, Assumed, assume
-from forecaster.forecasting.memories import recall
+from forecaster.forecasting.memories import Recalled, recall
 from forecaster.forecasting.questions import Question, Request, checked_origin, gather, lead_in
+from forecaster.forecasting.verdicts import Spans, called_real
 from forecaster.marts import Layout, Member
 from forecaster.marts.rows import condition_rows
 from forecaster.maths.faults import suspect_tail
@@ -60,15 +61,25 @@ def working(
 ) -> Iterator[Working]:
     """A forecast with all its parts. Nothing is stored."""
     with recall(store, model, series) as recalled:
-        db, layout, member = recalled.db, recalled.layout, recalled.member
-        request = Request.parse(db, layout, horizon, weather, scenario, shift)
-        start = recalled.origin if origin is None else checked_origin(layout, origin)
-        known = gather(db, recalled.mart, [member], request, [start])[member.name]
-        question = Question(request, start, recalled.mart.steps[member.name], known)
-        yield work(layout, member, recalled.memory, question)
+        request = Request.parse(recalled.db, recalled.layout, horizon, weather, scenario, shift)
+        start = recalled.origin if origin is None else checked_origin(recalled.layout, origin)
+        yield work_in_place(recalled, request, start)
 
 
-def work(layout: Layout, member: Member, memory: "Memory", question: Question) -> Working:
+def work_in_place(recalled: Recalled, request: Request, origin: int) -> Working:
+    """On the warehouse itself, not on an extract."""
+    db, mart, member = recalled.db, recalled.mart, recalled.member
+    known = gather(db, mart, [member], request, [origin])[member.name]
+    question = Question(request, origin, mart.steps[member.name], known)
+    return work(
+        mart.layout, member, recalled.memory, question, lambda: called_real(db, [member])[member.name]
+    )
+
+
+def work(
+    layout: Layout, member: Member, memory: "Memory", question: Question, real: Callable[[], Spans] = tuple
+) -> Working:
+    """`real` is asked only if the newest readings look faulty, which is rare."""
     steps = question.steps(layout)
     _check_scenario(layout, question, steps)
     steps = range(lead_in(layout, question.history, steps.start), steps.stop)
@@ -79,7 +90,7 @@ def work(layout: Layout, member: Member, memory: "Memory", question: Question) -
         )
         for driver, known in question.known.items()
     }
-    return work_on(layout, member, memory, origin, steps, assumed, request)
+    return work_on(layout, member, memory, origin, steps, assumed, request, real)
 
 
 def work_on(
@@ -90,6 +101,7 @@ def work_on(
     steps: range,
     assumed: Mapping[str, Assumed],
     request: Request,
+    real: Callable[[], Spans],
 ) -> Working:
     """With the drivers already assumed over `steps`, as a replay has them."""
     from forecaster import estimator
@@ -102,6 +114,8 @@ def work_on(
     outlook = estimator.Outlook.at(memory, origin, future)
     recent = take(outlook.past, slice(np.searchsorted(outlook.past["time"], origin - RECENT), None))
     tail = suspect_tail(recent["time"], recent["target"], recent["expected"], member.unit or "")
+    if tail and any(start < origin and end > recent["time"][tail.first] for start, end in real()):
+        tail = None
     seen_until = int(recent["time"][tail.first]) if tail else origin
     outlook = estimator.Outlook.at(memory, seen_until, future) if tail else outlook
     guessed = any(SOURCES[one.source[ahead][0]] == "climate" for one in assumed.values())

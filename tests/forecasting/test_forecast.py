@@ -110,3 +110,24 @@ def test_a_bad_option_is_named_and_stores_nothing(plant, truth, options, message
 def test_a_step_finer_than_the_readings_is_explained(plant, truth):
     with pytest.raises(ForecasterError, match="longer step"):
         plant(truth, step="15min").forecast("m")
+
+
+@pytest.mark.parametrize("target", ["steam", "ste*"])
+def test_a_stop_that_the_operator_calls_real_is_anchored_on(plant, truth, target):
+    readings = truth[:-24].assign(steam_2=truth["steam"])
+    readings.loc[readings.index[-8:], "steam"] = 0
+    wh, scenario = plant(readings, target=target), truth[-24:][["time", "temperature"]]
+
+    def first_hour():
+        frame = wh.forecast("m", horizon="24h", scenario=scenario, workers=1)
+        return frame["mean"][0], frame.attrs["run"], frame.attrs["status"]
+
+    doubting, before, status = first_hour()
+    assert status == "degraded"
+    decision = wh.reject(int(wh.findings(series="steam")["id"].iloc[-1]), note="plant is down")
+    believing, after, status = first_hour()
+    assert status == "ok"
+    assert believing < 0.5 * doubting
+    assert wh.replay(before)["mean"][0] == doubting
+    wh.undo(decision)
+    assert wh.replay(after)["mean"][0] == believing
