@@ -80,15 +80,15 @@ class Memory:
             return cut(self._held, cube, columns)
         return _by_step(fetch(self.db, select(self.mart, self.series, columns, cube)))
 
-    def steps(self, first: int, end: int) -> Columns:
-        """The whole rows in [first, end). Those at hand are not fetched again."""
-        wanted = [Side("serial_step", first, end - 1)]
+    def steps(self, first: int, end: int, columns: Sequence[str] = ()) -> Columns:
+        """The rows in [first, end), with these columns or all. Those at hand are not fetched again."""
+        wanted, columns = [Side("serial_step", first, end - 1)], columns or self.columns
         if not self._reaches(first):
-            return self.recall(wanted, self.columns)
+            return self.recall(wanted, columns)
         if not self._holds_all and (following := int(self._held["serial_step"][-1]) + 1) < end:
             newer = self.recall([Side("serial_step", following, end - 1)], self.columns)
             self._held = stack([self._held, newer])
-        return cut(self._held, wanted, self.columns)
+        return cut(self._held, wanted, columns)
 
     def hold(self, first: int, end: int) -> Columns:
         """As `steps`, and the rows stay at hand for the next forecast."""

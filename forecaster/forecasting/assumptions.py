@@ -1,6 +1,6 @@
 """The value that a forecast assumes for each driver and step ahead, and how sure it is of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,8 +20,8 @@ SOURCES = ("scenario", "observed", "forecast", "climate")
 CLIMATE_ERROR_HOURS, FORECAST_ERROR_HOURS = 48, 18
 CLIMATE_SECONDS = 3653 * DAY
 
-# The mart's rows in a range of steps.
-History = Callable[[int, int], Columns]
+# Some columns of the mart's rows in a range of steps.
+History = Callable[[int, int, Sequence[str]], Columns]
 
 
 @dataclass(frozen=True)
@@ -87,8 +87,8 @@ def assume(
     edges, series = layout.grid.edges(steps.start, steps.stop), known.series
     one = Assumed(np.full(len(steps), np.nan), np.zeros(len(steps)), np.full(len(steps), len(SOURCES) - 1))
 
-    def before(seconds: int) -> Columns:
-        return history(steps.start - seconds // layout.grid.seconds, steps.start)
+    def before(seconds: int, *columns: str) -> Columns:
+        return history(steps.start - seconds // layout.grid.seconds, steps.start, [*columns, driver])
 
     if known.scenario is not None:
         one.fill("scenario", driver_values(layout, series, known.scenario, edges))
@@ -98,7 +98,7 @@ def assume(
     if one.has_gaps:
         one.fill("observed", driver_values(layout, series, observed, edges))
     if one.has_gaps and known.issues and usable:
-        recent = before(MEASURED_SECONDS)
+        recent = before(MEASURED_SECONDS, "time")
         past = _past_errors(layout, driver, series, known.issues.measurable(now), recent)
         for issued, forecast in usable.items():
             bias, sd = forecast_error((edges[:-1] - issued) / HOUR, *past, _spread(recent[driver]))
@@ -107,7 +107,8 @@ def assume(
             ).any():
                 one.issued = one.issued or issued
     if one.has_gaps:
-        _fill_from_climate(one, layout, driver, steps, before(CLIMATE_SECONDS))
+        past_years = before(CLIMATE_SECONDS, "serial_step", "serial_day", "time_of_year", "time_of_day")
+        _fill_from_climate(one, layout, driver, steps, past_years)
     one.value[edges[:-1] >= origin] += known.shift
     return one
 
@@ -155,9 +156,7 @@ def _fill_from_climate(one: Assumed, layout: Layout, driver: str, steps: range, 
         driver: one.value
     }
     per_day = DAY // layout.grid.seconds
-    known = stack(
-        [take(future, slice(0)), take(past, slice(-per_day, None)), take(future, ~np.isnan(one.value))]
-    )
+    known = stack([take(past, slice(-per_day, None)), take(future, ~np.isnan(one.value))])
     departures = known[driver] - climate.usual(known["time_of_year"], known["time_of_day"])
     values, sd = np.full(len(steps), np.nan), np.zeros(len(steps))
     for missing, rows in groups(np.isnan(one.value)):
