@@ -3,9 +3,11 @@
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import cambridge, office, paper_method
@@ -15,6 +17,9 @@ from forecaster.maths.gp.gibbs import Sampler, choose_basis
 from forecaster.maths.gp.inputs import Beliefs
 from forecaster.maths.gp.kernel import DRIFT, GROWTH, LENGTHS, MEMORY, OFF, Family
 
+# Of Cambridge's 28 buildings.
+EVERY = 6
+EXACT, SAME_KERNEL = "exact fit, times as fast as OpenDSM", "same kernel, times as fast as scikit-learn"
 UNCERTAIN = {
     "a noisy thermometer": {"temperature": {"sd": 1.0}},
     "unmeasured occupancy": {"occupancy": {"mean": 500, "sd": 100}},
@@ -27,7 +32,6 @@ def against_opendsm(days):
         path = Path(folder) / "days.csv"
         days[days["time"].dt.year == 2017].to_csv(path, index=False)
         peer = run_peer("baselines", path, cambridge.ZONE)
-    report("OpenDSM's daily model, warm, s", peer)
     with scratch_warehouse(cambridge.ZONE, cambridge.HOLIDAYS) as warehouse:
         cambridge.load(warehouse, days)
 
@@ -36,18 +40,23 @@ def against_opendsm(days):
             return warehouse.fit_baseline("before", end=end, **usual, **options)
 
         fit()
-        report("exact fit of 365 days, s", exact := seconds(fit, 5))
-        report("  times as fast as OpenDSM", peer / exact, at_least=5)
+        figures = {"OpenDSM, warm, s": peer, "exact fit, s": (exact := seconds(fit, 5)), EXACT: peer / exact}
         for name, uncertain in UNCERTAIN.items():
-            report(f"MCEM fit with {name}, s", spent := seconds(lambda: fit(uncertain=uncertain)))  # noqa: B023
-            report("  iterations", warehouse.baselines()["iterations"][0])
-            report("  in OpenDSM fits", spent / peer, at_most=3)
-        report("exact fit of three years, s", seconds(lambda: fit("2020-01-01")))
-        report("  peak memory of this process, MB", peak_megabytes(), at_most=1000)
+            spent = seconds(partial(fit, uncertain=uncertain))
+            figures[f"MCEM with {name}, s"], figures[f"MCEM with {name}, in OpenDSM fits"] = (
+                spent,
+                spent / peer,
+            )
+            figures[f"MCEM with {name}, converged"] = int(warehouse.baselines()["converged"][0])
+        figures["exact fit of three years, s"] = seconds(lambda: fit("2020-01-01"))
+    return figures
 
 
 def against_scikit_learn(days):
-    """Both maximise the same evidence from one start: a squared exponential on five inputs, and noise."""
+    """Both maximise the same evidence from one start: a squared exponential on five inputs, and noise.
+
+    It has several maxima, and either may find the higher one.
+    """
     from sklearn.gaussian_process import GaussianProcessRegressor
     from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
@@ -64,13 +73,11 @@ def against_scikit_learn(days):
     peer = GaussianProcessRegressor(ConstantKernel() * RBF(np.ones(5)) + WhiteKernel())
     with warnings.catch_warnings(action="ignore"):
         theirs, ours = seconds(lambda: peer.fit(x, y), 3), seconds(lambda: fit_exact(family, inputs, y), 3)
-    report("scikit-learn's GP, s", theirs)
-    report("  ours with the same kernel, times as fast", theirs / ours, at_least=2)
     gain = (
         evidence(family, fit_exact(family, inputs, y).p, inputs, y).value
         - peer.log_marginal_likelihood_value_
     )
-    report("  our log evidence less theirs", gain, at_least=-0.1)
+    return {"scikit-learn's GP, s": theirs, SAME_KERNEL: theirs / ours, "our log evidence less theirs": gain}
 
 
 def against_slice_sampling():
@@ -101,9 +108,24 @@ def effective_samples(drawn):
     return count / (2 * (pairs * np.logical_and.accumulate(pairs > 0)).sum(axis=0) - 1)
 
 
-if __name__ == "__main__":
-    building = cambridge.daily("elec")[["time", "b0", "temperature"]].rename(columns={"b0": "power"})
-    against_opendsm(building)
+def main():
+    days, figures = cambridge.daily("elec"), {}
+    for name in days.columns.drop(["time", "temperature"])[::EVERY]:
+        building = days[["time", name, "temperature"]].rename(columns={name: "power"})
+        figures[name] = against_opendsm(building)
+        with threadpool_limits(1):
+            figures[name] |= against_scikit_learn(building)
+    table = pd.DataFrame(figures)
+    medians = table.median(axis=1)
+    print(table.assign(median=medians).round(2).to_string())
+    report(EXACT, medians[EXACT], at_least=5)
+    report(SAME_KERNEL, medians[SAME_KERNEL], at_least=2)
+    for name in UNCERTAIN:
+        report(figure := f"MCEM with {name}, in OpenDSM fits", medians[figure], at_most=3)
+    report("peak memory, MB", peak_megabytes(), at_most=1000)
     with threadpool_limits(1):
-        against_scikit_learn(building)
         against_slice_sampling()
+
+
+if __name__ == "__main__":
+    main()

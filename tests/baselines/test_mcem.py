@@ -1,5 +1,6 @@
 """The sampler and Monte Carlo EM, against quadrature on problems small enough for it."""
 
+import itertools
 from itertools import product
 
 import numpy as np
@@ -119,3 +120,17 @@ def test_monte_carlo_error_sees_chains_that_disagree_or_creep():
     assert mcem.monte_carlo_error(settled) < 0.03
     assert mcem.monte_carlo_error(apart) > 0.4
     assert mcem.monte_carlo_error(creeping) > 0.2
+
+
+def test_chains_may_stay_apart_only_if_they_predict_alike(line, monkeypatch):
+    monkeypatch.setattr(mcem, "PATIENCE", 20)
+    monkeypatch.setattr(mcem, "MIN_ITERATIONS", 10)
+    monkeypatch.setattr(mcem, "MAX_ITERATIONS", 20)
+    # The parameters, whose traces have three axes, are made to look far apart.
+    by_parameters = mcem.monte_carlo_error
+    monkeypatch.setattr(mcem, "monte_carlo_error", lambda traces: by_parameters(traces) + (traces.ndim == 3))
+    assert mcem.fit_mcem(*line, seed=0).converged
+
+    shifts, predicts = itertools.cycle([0] * 6 + [1] * 2), mcem._Chain.predicts
+    monkeypatch.setattr(mcem._Chain, "predicts", lambda *given: predicts(*given) + next(shifts))
+    assert not mcem.fit_mcem(*line, seed=0).converged

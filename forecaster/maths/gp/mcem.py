@@ -6,22 +6,27 @@ independent, each with its own parameters, so their disagreement measures the Mo
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from forecaster.arrays import Floats
+from forecaster.arrays import Floats, Ints
+from forecaster.maths.gp.drift import FREEDOM
 from forecaster.maths.gp.exact import PRIOR_REACH, evidence
 from forecaster.maths.gp.gibbs import Sampler, choose_basis
 from forecaster.maths.gp.inputs import Beliefs
 from forecaster.maths.gp.kernel import Days, Family
+from forecaster.maths.gp.predict import Posterior
 
 CHAINS = 4
 SWEEPS = 3  # of the sampler, in an iteration
 ROUND = 10  # iterations between looks at the stopping rule
 BURN_IN = 25
 MIN_ITERATIONS, MAX_ITERATIONS = 50, 400
-TOLERANCE = 0.15  # on a parameter's Monte Carlo error, as a share of its prior standard deviation
+TOLERANCE = (
+    0.15  # on the Monte Carlo error, in standard deviations: a parameter's prior one, or a prediction's
+)
+PATIENCE = 100  # iterations between looks at the predictions; chains may creep together for half as many
 MAX_STEP = 0.3
 BASIS_LIFE = 0.5  # the basis is chosen again once a parameter has moved this far
 KEPT = 6  # samples of the inputs that each chain leaves for prediction
@@ -70,6 +75,18 @@ class _Chain:
         self.ps.append(np.clip(p + step, family.prior_mean - reach, family.prior_mean + reach))
         self.us.append(u)
 
+    def predicts(self, iterations: Ints) -> Floats:
+        """For as many days again, like the known ones: the median ± one sd of each, and of their total."""
+        days, count = self._days, len(self._y)
+        samples = [
+            (self._family.kernel(self.ps[index]), days.with_inputs(self._beliefs.at(self.us[index])))
+            for index in iterations
+        ]
+        later = replace(days, day=days.day - days.day[0] + days.day[-1] + 1)
+        sums = np.vstack([np.eye(count), np.ones(count)])
+        found = Posterior(samples, self._y, FREEDOM).predict(later, self._beliefs, sums, 0, input_draws=96)
+        return found.quantiles([0.16, 0.5, 0.84])
+
 
 def fit_mcem(
     family: Family,
@@ -91,12 +108,25 @@ def fit_mcem(
                 chain.iterate()
         later = np.array([chain.ps[-(done // 2) :] for chain in chains])
         error = float((monte_carlo_error(later) / family.prior_sd).max())
+        kept = np.linspace(done // 2, done, KEPT).astype(int)
+        if error > TOLERANCE and done % PATIENCE == 0:
+            halves = [[chain.predicts(half) for half in np.split(kept, 2)] for chain in chains]
+            error = min(error, _error_of_predictions(np.array(halves)))
         if done >= MIN_ITERATIONS and error <= TOLERANCE:
             break
-    kept = np.linspace(done // 2, done, KEPT).astype(int)
     u = np.array([chain.us[index] for chain in chains for index in kept])
     p = np.array([chain.ps[index] for chain in chains for index in kept])
     return Mcem(p, u, error <= TOLERANCE, done, error)
+
+
+def _error_of_predictions(quantiles: Floats) -> float:
+    """Real meters have several kernels that fit equally well. Chains may stay apart, if they predict alike.
+
+    `quantiles` is (chains, halves, days and then their total, levels).
+    """
+    low, _, high = quantiles.mean(axis=(0, 1)).T
+    errors = monte_carlo_error(quantiles) / ((high - low) / 2)[:, None]
+    return float(max(np.sqrt(np.mean(errors[:-1] ** 2)), errors[-1].max()))
 
 
 def monte_carlo_error(traces: Floats) -> Floats:

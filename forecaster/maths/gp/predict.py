@@ -140,6 +140,7 @@ class Posterior:
         *,
         same_noise: bool = True,
         floor: float = -np.inf,
+        input_draws: int = INPUT_DRAWS,
     ) -> Prediction:
         """Predict `sums` (k, m) of the new days, whose inputs follow `beliefs`.
 
@@ -147,7 +148,7 @@ class Posterior:
         imagined ones. No day is expected to use less than `floor`.
         """
         rng = np.random.default_rng(seed)
-        pairs = -(-INPUT_DRAWS // (2 * len(self.samples))) if len(beliefs.columns) else 0
+        pairs = -(-input_draws // (2 * len(self.samples))) if len(beliefs.columns) else 0
         means, variances = [], []
         for index, (kernel, days) in enumerate(self.samples):
             given = Conditioned(kernel, days, self.y)
