@@ -1,24 +1,26 @@
 """A fleet of simulated hourly meters with three years each: one round, on one core and on two.
 
-`python -m benchmarks.fleet [METERS]`. Setting up 1,000 meters takes many minutes. Linux only.
+`python -m benchmarks.fleet [METERS]`. Setting up 1,000 meters takes five minutes. Linux only.
 """
 
 import json
-import os
 import statistics
 import subprocess
 import sys
-import threading
+import tempfile
 import time
+from contextlib import suppress
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 
 import forecaster
-from benchmarks.harness import report, scratch_warehouse, seconds
+from benchmarks.harness import report, seconds
 from forecaster.demo import simulation
+from forecaster.storage.store import DATABASE_FILE
 
 ROUNDS, HOURS_AHEAD, METERS_PER_LOAD = 3, 24, 100
 END = pd.Timestamp("2026-02-01 12:00", tz=simulation.ZONE)
@@ -41,7 +43,7 @@ def meters(hourly, numbers):
     return pd.DataFrame(columns, hourly.index).round(2)
 
 
-def rounds(folder, model, count, first):
+def rounds(folder, count, first):
     """The median round, after one that starts the workers."""
     hourly = network()
     columns = (meters(hourly, [number]) for number in range(count))
@@ -53,73 +55,60 @@ def rounds(folder, model, count, first):
         def one_round(number):
             warehouse.load(newest[number : number + 1])
             weather = hourly[["temperature"]][first + number + 1 :][:HOURS_AHEAD]
-            assert len(warehouse.forecast(model, horizon="24h", scenario=weather)) == count * HOURS_AHEAD
+            assert len(warehouse.forecast("fleet", horizon="24h", scenario=weather)) == count * HOURS_AHEAD
 
         return statistics.median(
             [seconds(lambda number=number: one_round(number)) for number in range(ROUNDS + 1)][1:]
         )
 
 
-def rounds_on(cores, *arguments):
-    command = [
-        "taskset",
-        "-c",
-        cores,
-        sys.executable,
-        "-m",
-        "benchmarks.fleet",
-        "rounds",
-        json.dumps(arguments),
-    ]
-    return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+def set_up(folder, count, known):
+    """Seconds to load the history, define the model and make the first forecast."""
+    hourly, started = network(), time.perf_counter()
+    with forecaster.create(folder, timezone=simulation.ZONE, holidays="CZ") as warehouse:
+        warehouse.load(hourly[["temperature"]][:known], units={"temperature": "°C"})
+        for first in range(0, count, METERS_PER_LOAD):
+            warehouse.load(meters(hourly, range(first, min(first + METERS_PER_LOAD, count)))[:known])
+        warehouse.define("fleet", target="meter_*", drivers=["temperature"], step="1h")
+        warehouse.forecast("fleet", horizon="24h")
+    return time.perf_counter() - started
 
 
-def watch_memory(peak):
-    while True:
-        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-        try:
-            peak[0] = max(peak[0], sum(process.memory_info().rss for process in family))
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.2)
-
-
-def set_up(warehouse, hourly, count, known):
-    warehouse.load(hourly[["temperature"]][:known], units={"temperature": "°C"})
-    for first in range(0, count, METERS_PER_LOAD):
-        warehouse.load(meters(hourly, range(first, min(first + METERS_PER_LOAD, count)))[:known])
-    warehouse.define("fleet", target="meter_*", drivers=["temperature"], step="1h")
-    warehouse.forecast("fleet", horizon="24h")
-    warehouse.close()
+def run_on(cores, stage, *arguments):
+    """In a new process: the stage's seconds, and the peak MB of that process and its workers together."""
+    command = ["taskset", "-c", cores, sys.executable, "-m", "benchmarks.fleet", stage.__name__]
+    peak = 0
+    with psutil.Popen([*command, json.dumps(arguments)], stdout=subprocess.PIPE) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(one.memory_info().rss for one in family))
+            time.sleep(0.2)
+        return float(process.stdout.read()), peak / 1e6
 
 
 def main(count):
-    peak = [0]
-    threading.Thread(target=watch_memory, args=[peak], daemon=True).start()
-    hourly = network()
-    known = len(hourly) - HOURS_AHEAD - 2 * (ROUNDS + 1)
-    with scratch_warehouse(simulation.ZONE, "CZ") as warehouse:
-        set_up(warehouse, hourly, 1, known)
-        single = rounds_on("0,1", str(warehouse.store.folder), "fleet", 1, known)
-    with scratch_warehouse(simulation.ZONE, "CZ") as warehouse:
-        folder = str(warehouse.store.folder)
-        report(
-            f"load, define and first forecast of {count} meters, s",
-            seconds(lambda: set_up(warehouse, hourly, count, known)),
-        )
-        report("file, MB", warehouse.store.file.stat().st_size / 1e6)
-        two = rounds_on("0,1", folder, "fleet", count, known)
-        one = rounds_on("0", folder, "fleet", count, known + ROUNDS + 1)
+    known = len(network()) - HOURS_AHEAD - 2 * (ROUNDS + 1)
+    with tempfile.TemporaryDirectory() as scratch:
+        lone, many = f"{scratch}/lone", f"{scratch}/many"
+        run_on("0,1", set_up, lone, 1, known)
+        single, _ = run_on("0,1", rounds, lone, 1, known)
+        spent, megabytes = run_on("0,1", set_up, many, count, known)
+        report(f"load, define and first forecast of {count} meters, s", spent)
+        report("  peak memory of all processes, MB", megabytes, at_most=4000)
+        report("file, MB", Path(many, DATABASE_FILE).stat().st_size / 1e6)
+        two, megabytes = run_on("0,1", rounds, many, count, known)
+        one, _ = run_on("0", rounds, many, count, known + ROUNDS + 1)
     report("a single model's round, ms", 1000 * single)
     report("the fleet's round on two cores, s", two)
+    report("  peak memory of all processes, MB", megabytes, at_most=4000)
     report("the fleet's round on one core, s", one)
     report("cost per meter on two cores, in single rounds", two / count / single, at_most=1)
     report("two cores against one", one / two, at_least=1.7)
-    report("peak memory of all processes, MB", peak[0] / 1e6, at_most=4000)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["rounds"]:
-        os.write(1, str(rounds(*json.loads(sys.argv[2]))).encode())
+    if len(sys.argv) > 2:
+        print({"set_up": set_up, "rounds": rounds}[sys.argv[1]](*json.loads(sys.argv[2])))
     else:
         main(int(sys.argv[1]) if sys.argv[1:] else 1000)
