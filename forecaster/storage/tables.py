@@ -6,7 +6,6 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from forecaster.arrays import Columns, length
@@ -45,15 +44,15 @@ def fetch(db: Connection, query: str, parameters: Parameters = None) -> Columns:
 
 
 @contextmanager
-def registered(db: Connection, table: Columns | pd.DataFrame) -> Iterator[str]:
+def registered(db: Connection, table: Columns) -> Iterator[str]:
     """The name under which SQL sees `table` for a while. NaN reads as NULL."""
     name = f"_arrays_{next(_numbers)}"
-    if isinstance(table, dict):
-        table = {column: np.ascontiguousarray(values) for column, values in table.items()}
-    db.register(name, table)
+    arrays = {column: np.ascontiguousarray(values) for column, values in table.items()}
+    db.register(name, arrays)
     # Not undone after an error: the transaction is then aborted, and its cursor takes the name with it.
     yield name
     db.unregister(name)
+    arrays.clear()  # DuckDB keeps the dict until the transaction ends, and a fleet's refresh has many
 
 
 def insert(
