@@ -72,6 +72,8 @@ class Scheduler:
         self._threads.pause()
         # First, since a tick that adds a round needs the lock that `shutdown` holds while it waits.
         self._threads.remove_executor("ticks")
+        # This waits for APScheduler's own thread, which fails if it is stopped while handing out a job.
+        self._threads.remove_all_jobs()
         self._threads.shutdown()
         self._store.definitions_file.lenient = False
         if self._lock.is_locked:

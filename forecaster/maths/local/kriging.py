@@ -35,11 +35,12 @@ class Part:
     local: bool = False
 
 
-def nearness(positions: Floats) -> Reals:
+def nearness(positions: Floats) -> Floats:
     """exp(−d²/2) between all rows of (days, axes)."""
     half, ones = -0.5 * (positions**2).sum(axis=1), np.ones(len(positions))
     exponent: Floats = np.column_stack([positions, half, ones]) @ np.vstack([positions.T, ones, half])
-    return np.exp(exponent, dtype=np.float32)
+    np.exp(exponent, out=exponent)
+    return exponent
 
 
 def covariance(parts: Sequence[Part], weather_nearness: Floats) -> Floats:
