@@ -1,4 +1,4 @@
-"""Things that a process keeps between calls, for as long as their warehouse is open."""
+"""Things that a process keeps between calls, for as long as it refers to their warehouse."""
 
 import threading
 from collections.abc import Hashable

@@ -23,9 +23,7 @@ SWEEPS = 3  # of the sampler, in an iteration
 ROUND = 10  # iterations between looks at the stopping rule
 BURN_IN = 25
 MIN_ITERATIONS, MAX_ITERATIONS = 50, 400
-TOLERANCE = (
-    0.15  # on the Monte Carlo error, in standard deviations: a parameter's prior one, or a prediction's
-)
+TOLERANCE = 0.15  # on the Monte Carlo error, in a parameter's prior sd or a prediction's own
 PATIENCE = 100  # iterations between looks at the predictions; chains may creep together for half as many
 MAX_STEP = 0.3
 BASIS_LIFE = 0.5  # the basis is chosen again once a parameter has moved this far
